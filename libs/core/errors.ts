@@ -1,0 +1,40 @@
+/** An expected failure, whose message is written for the user. The API maps `kind` to a status. */
+export abstract class PawlError extends Error {
+  abstract readonly kind:
+    'invalid' | 'too_large' | 'not_found' | 'forbidden' | 'conflict' | 'configuration' | 'infrastructure';
+}
+
+export class InvalidInputError extends PawlError {
+  readonly kind = 'invalid';
+}
+
+export class TooLargeError extends PawlError {
+  readonly kind = 'too_large';
+}
+
+export class NotFoundError extends PawlError {
+  readonly kind = 'not_found';
+}
+
+export class ForbiddenError extends PawlError {
+  readonly kind = 'forbidden';
+}
+
+/** The request is well formed, but the present state forbids it. */
+export class ConflictError extends PawlError {
+  readonly kind = 'conflict';
+}
+
+/** No retry can help: a missing key, no sandbox, a task's broken setup. The message names the fix. */
+export class ConfigurationError extends PawlError {
+  readonly kind = 'configuration';
+}
+
+/** Not the agent's fault, and likely to pass: the trial is retried and this attempt is never scored. */
+export class InfrastructureError extends PawlError {
+  readonly kind = 'infrastructure';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

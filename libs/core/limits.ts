@@ -1,0 +1,17 @@
+import { z } from 'zod';
+
+/** What one session may use of the machine. */
+export const limitsSchema = z.strictObject({
+  memoryMb: z.int().min(64).max(1_048_576).default(4096),
+  processes: z.int().min(8).max(100_000).default(512),
+  /** Of one command. Past it, the command is stopped. */
+  outputMb: z.number().positive().max(1024).default(64),
+});
+export type Limits = z.infer<typeof limitsSchema>;
+
+export interface SessionBudget {
+  maxTurns: number;
+  maxWallSeconds: number;
+}
+
+export const DEFAULT_BUDGET: SessionBudget = { maxTurns: 30, maxWallSeconds: 600 };

@@ -1,0 +1,33 @@
+import { z } from 'zod';
+import { stopReasonSchema } from './trace.js';
+
+/** Who works on the task: the agent, nobody (`start`), or the reference solution. */
+export const trialModeSchema = z.enum(['agent', 'start', 'solution']);
+export type TrialMode = z.infer<typeof trialModeSchema>;
+
+export const isolationSchema = z.enum(['bubblewrap', 'landlock', 'none']);
+export type Isolation = z.infer<typeof isolationSchema>;
+
+const criterionResultSchema = z.object({
+  id: z.string(),
+  passed: z.boolean(),
+  exitCode: z.int().nullable(),
+  timedOut: z.boolean(),
+  output: z.string(),
+});
+export type CriterionResult = z.infer<typeof criterionResultSchema>;
+
+export const trialResultSchema = z
+  .object({
+    passed: z.boolean(),
+    stopReason: stopReasonSchema,
+    isolation: isolationSchema,
+    criteria: z.array(criterionResultSchema),
+    /** The protected paths that the agent changed. They were restored before grading. */
+    protectedChanges: z.array(z.string()),
+    diff: z.string(),
+    diffTruncated: z.boolean(),
+    agentSeconds: z.number(),
+  })
+  .meta({ id: 'TrialResult' });
+export type TrialResult = z.infer<typeof trialResultSchema>;
