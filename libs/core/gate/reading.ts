@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { metricSchema } from './metrics.js';
+
+export const verdictSchema = z.enum(['improved', 'no_gain', 'regressed', 'tradeoff', 'inconclusive']);
+export type Verdict = z.infer<typeof verdictSchema>;
+
+const metricReadingSchema = z
+  .object({
+    role: z.enum(['primary', 'guardrail', 'info']),
+    baseline: z.number(),
+    candidate: z.number(),
+    /** Candidate minus baseline, in the metric's own unit. */
+    delta: z.number(),
+    /** For `delta`; null where the gate makes no claim. */
+    interval: z.tuple([z.number(), z.number()]).nullable(),
+    /** What the evidence has shown. A screen takes its colour from this, never from the sign of `delta`. */
+    finding: z.enum(['better', 'worse', 'within_tolerance', 'undecided']),
+  })
+  .meta({ id: 'MetricReading' });
+export type MetricReading = z.infer<typeof metricReadingSchema>;
+
+export const warningSchema = z.object({ code: z.string(), message: z.string() }).meta({ id: 'Warning' });
+export type Warning = z.infer<typeof warningSchema>;
+
+export const readingSchema = z.object({
+  verdict: verdictSchema.nullable(),
+  /** One plain sentence. */
+  summary: z.string(),
+  /** The pairs that count. */
+  pairs: z.int(),
+  /** The intervals' level, such as 0.9. */
+  confidence: z.number(),
+  /** A metric is absent until there is data for it. */
+  metrics: z.partialRecord(metricSchema, metricReadingSchema),
+  /** How far the evidence has come toward each way of stopping: 0 at the start, 1 at the threshold. */
+  evidence: z.object({ gain: z.number(), futility: z.number() }),
+  health: z.object({ healthy: z.boolean(), warnings: z.array(warningSchema) }),
+});
+export type Reading = z.infer<typeof readingSchema>;
