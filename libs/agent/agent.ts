@@ -1,16 +1,35 @@
 import type { Harness } from '#core/harness';
 import type { SessionBudget } from '#core/limits';
+import type { Payload } from '#core/payloads/payload';
 import type { StopReason, TraceEvent } from '#core/trace';
 import type { Sandbox } from '#sandbox/sandbox';
+
+export interface Recollection {
+  sessionId: string;
+  createdAt: string;
+  excerpt: string;
+}
 
 export interface Session {
   prompt: string;
   harness: Harness;
+  /** The task's budget, with the defaults where it names none. A harness's setting replaces a default. */
   budget: SessionBudget;
+  /** What the task itself names. No setting can raise it. */
+  taskBudget?: Partial<SessionBudget>;
   sandbox: Sandbox;
   emit(event: TraceEvent): void;
   /** Cancellation. The agent rejects with the signal's reason; its own time limit is a result instead. */
   signal: AbortSignal;
+  /** Full-text search over the project's earlier real sessions. Never given to a trial. */
+  recall?(query: string): Promise<Recollection[]>;
+  /**
+   * Files a proposal, and resolves to a sentence for the model. Rejects with a PawlError, whose
+   * message the model sees. Never given to a trial.
+   */
+  propose?(proposal: { description: string; payload: Payload }): Promise<string>;
+  /** The events of the sessions that this prompt follows up, oldest first. */
+  history?: TraceEvent[];
 }
 
 export interface Stop {
