@@ -1,6 +1,13 @@
 import type { AgentConfig } from './agent-config.js';
 import { compareText, digestOf } from './digest.js';
-import type { Artifact, Payload } from './payloads/payload.js';
+import type { Settings } from './payloads/controls.js';
+import { type Artifact, ofKind, type Payload, slotOf } from './payloads/payload.js';
+import { danglingReferences, overruling } from './payloads/references.js';
+import { parseSkill } from './payloads/skill.js';
+
+export const MAX_ARTIFACTS = 500;
+/** With the built-in tools, this stays below the 128 that chat completions accept. */
+export const MAX_CUSTOM_TOOLS = 100;
 
 /** What an agent runs under, beside the base. The order follows from the content alone. */
 export interface Harness {
@@ -15,7 +22,11 @@ export interface Member {
 }
 
 export function composeHarness(artifacts: readonly Artifact[]): Harness {
-  const sorted = artifacts.toSorted((a, b) => compareText(digestOf(a), digestOf(b)));
+  // By slot, so that a new version of an artifact differs from the old in its text and not in its place.
+  const sorted = artifacts
+    .map((artifact) => ({ artifact, slot: slotOf(artifact), digest: digestOf(artifact) }))
+    .toSorted((a, b) => compareText(a.slot, b.slot) || compareText(a.digest, b.digest))
+    .map(({ artifact }) => artifact);
   return { digest: digestOf(sorted), artifacts: sorted };
 }
 
@@ -23,15 +34,66 @@ export function composeHarness(artifacts: readonly Artifact[]): Harness {
 export function withChange(members: readonly Member[], change: { id: string; payload: Payload }): Member[] {
   const { id, payload } = change;
   if (payload.kind === 'removal') return members.filter((member) => member.id !== payload.modification);
-  return [...members, { id, payload }];
+  const slot = slotOf(payload);
+  return [...members.filter((member) => slotOf(member.payload) !== slot), { id, payload }];
 }
 
-/** Reasons why this agent can't run under this harness. Any one refuses the change before a trial. */
-export function harnessProblems(_harness: Harness, _agent: AgentConfig): string[] {
-  return [];
+export function settingsOf(harness: Harness): Settings {
+  return Object.fromEntries(ofKind(harness.artifacts, 'setting').map(({ key, value }) => [key, value]));
+}
+
+const INSTRUCTION_KINDS = ['system_prompt', 'cached_procedure', 'note', 'skill'] as const;
+
+function unhonoured(harness: Harness, agent: AgentConfig): string[] {
+  if (agent.kind === 'builtin') return [];
+  return harness.artifacts
+    .filter((artifact) => !INSTRUCTION_KINDS.some((kind) => kind === artifact.kind))
+    .map(
+      (artifact) =>
+        `A ${agent.kind} agent can't honour ${slotOf(artifact)}: it only reads AGENTS.md. Use ${INSTRUCTION_KINDS.join(', ')}, or the builtin agent.`,
+    );
+}
+
+function excesses({ artifacts }: Harness): string[] {
+  const tools = ofKind(artifacts, 'composite_tool', 'script_tool');
+  return [
+    artifacts.length > MAX_ARTIFACTS &&
+      `A harness holds at most ${MAX_ARTIFACTS} modifications; remove one first.`,
+    tools.length > MAX_CUSTOM_TOOLS &&
+      `A harness holds at most ${MAX_CUSTOM_TOOLS} tools of layer C; remove one first.`,
+  ].filter((problem) => problem !== false);
+}
+
+/**
+ * Reasons why this agent can't run under this harness. Any one refuses the change before a trial.
+ * Give the `change` that made the harness, to refuse one that a higher layer overrules. An older
+ * artifact that is overruled is no problem, or it could stand in the way of that higher layer.
+ */
+export function harnessProblems(harness: Harness, agent: AgentConfig, change?: Payload): string[] {
+  const problems = [
+    ...unhonoured(harness, agent),
+    ...danglingReferences(harness.artifacts),
+    ...excesses(harness),
+  ];
+  if (change === undefined || change.kind === 'removal') return problems;
+  const reason = overruling(harness.artifacts, change);
+  return reason ? [...problems, `${slotOf(change)} ${reason}; change that first.`] : problems;
+}
+
+/** The system prompt, then the procedures and the notes, as sections of Markdown. */
+export function guidanceOf({ artifacts }: Harness): string[] {
+  return [
+    ...ofKind(artifacts, 'system_prompt').map(({ body }) => body.trim()),
+    ...ofKind(artifacts, 'cached_procedure', 'note').map(
+      ({ title, body }) => `## ${title}\n\n${body.trim()}`,
+    ),
+  ];
 }
 
 /** The harness as Markdown for an outside agent's AGENTS.md. Empty for the bare base. */
 export function instructionsOf(harness: Harness): string {
-  return harness.artifacts.map(({ title, body }) => `## ${title}\n\n${body.trim()}\n`).join('\n');
+  const skills = ofKind(harness.artifacts, 'skill')
+    .map(({ content }) => parseSkill(content))
+    .map(({ name, description, body }) => `## Skill: ${name}\n\n${description}\n\n${body}`);
+  return [...guidanceOf(harness), ...skills].map((section) => `${section}\n`).join('\n');
 }

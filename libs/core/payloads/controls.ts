@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { textSchema } from '../text.js';
+import { BUILTIN_TOOLS } from './builtins.js';
+import { documentSchema, globSchema, nameSchema, oneOf, setOf } from './fields.js';
+
+function setting<Key extends string, Value extends z.ZodType>(
+  key: Key,
+  value: Value,
+): z.ZodObject<{ kind: z.ZodLiteral<'setting'>; key: z.ZodLiteral<Key>; value: Value }, z.core.$strict> {
+  return z.strictObject({ kind: z.literal('setting'), key: z.literal(key), value });
+}
+
+function between(min: number, max: number): z.ZodInt {
+  const message = `must be a whole number from ${min} to ${max}`;
+  return z.int(message).min(min, message).max(max, message);
+}
+
+const settings = [
+  setting('maxTurns', between(1, 1000)),
+  setting('maxWallSeconds', between(1, 86_400)),
+  setting('maxOutputTokens', between(256, 128_000)),
+  setting('reasoningEffort', oneOf(['low', 'medium', 'high'])),
+  setting('commandTimeoutSeconds', between(1, 3600)),
+  setting('toolOutputChars', between(500, 100_000)),
+  setting('compactAtTokens', between(2000, 2_000_000)),
+] as const;
+
+export const settingSchema = z.discriminatedUnion('key', settings, {
+  error: `must be one of ${settings.map(({ shape }) => shape.key.value).join(', ')}`,
+});
+export type Setting = z.infer<typeof settingSchema>;
+export type Settings = { [One in Setting as One['key']]?: One['value'] };
+
+// Built-in tools only: other tools end in calls of these, and a lower layer could rename any other.
+const toolsSchema = setOf(oneOf(BUILTIN_TOOLS), BUILTIN_TOOLS.length);
+
+export const hookSchema = z
+  .strictObject({
+    kind: z.literal('hook'),
+    name: nameSchema,
+    event: oneOf(['before_tool', 'after_tool', 'before_stop']),
+    tools: toolsSchema.optional(),
+    command: documentSchema(8000),
+    timeoutSeconds: between(1, 600).optional(),
+  })
+  .refine(({ event, tools }) => event !== 'before_stop' || tools === undefined, {
+    path: ['tools'],
+    error: 'does not apply to before_stop; remove it',
+  });
+export type Hook = z.infer<typeof hookSchema>;
+
+export const permissionSchema = z.strictObject({
+  kind: z.literal('permission'),
+  name: nameSchema,
+  deny: z
+    .strictObject({
+      tools: toolsSchema.optional(),
+      commands: setOf(textSchema(200), 50).optional(),
+      writes: setOf(globSchema, 50).optional(),
+    })
+    .refine((deny) => Object.keys(deny).length > 0, 'denies nothing; list tools, commands or writes'),
+  reason: documentSchema(500),
+});
+export type Permission = z.infer<typeof permissionSchema>;
+
+/** `shell` runs the same commands as `bash`, so a rule for `bash` would be idle if it left `shell` out. */
+export function namesTool(listed: readonly string[], tool: string): boolean {
+  return listed.includes(tool) || (tool === 'shell' && listed.includes('bash'));
+}

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { BUILTIN_SUBAGENTS, BUILTIN_TOOLS, isAmong, PRIMITIVES } from './builtins.js';
+import { documentSchema, nameSchema, setOf } from './fields.js';
+
+const toolsetSchema = setOf(
+  nameSchema.refine(
+    (name) => name === 'skill' || isAmong(PRIMITIVES, name) || !isAmong(BUILTIN_TOOLS, name),
+    `is for the main agent only; use ${PRIMITIVES.join(', ')}, skill or a tool of layer C`,
+  ),
+  50,
+);
+
+/** It follows the subagent's own prompt and never replaces it, since that prompt belongs to layer S3. */
+export const subagentPromptSchema = z.strictObject({
+  kind: z.literal('subagent_prompt'),
+  subagent: nameSchema,
+  prompt: documentSchema(8000),
+});
+
+export const subagentToolsetSchema = z.strictObject({
+  kind: z.literal('subagent_toolset'),
+  subagent: nameSchema,
+  tools: toolsetSchema,
+});
+
+export const subagentDefinitionSchema = z.strictObject({
+  kind: z.literal('subagent_definition'),
+  name: nameSchema.refine(
+    (name) => !isAmong(BUILTIN_SUBAGENTS, name),
+    'is a built-in subagent; choose another name, or use subagent_prompt or subagent_toolset',
+  ),
+  description: documentSchema(1000),
+  prompt: documentSchema(8000),
+  tools: toolsetSchema,
+  maxTurns: z.int().min(1).max(1000).optional(),
+});
