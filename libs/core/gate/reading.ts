@@ -15,6 +15,10 @@ const metricReadingSchema = z
     interval: z.tuple([z.number(), z.number()]).nullable(),
     /** What the evidence has shown. A screen takes its colour from this, never from the sign of `delta`. */
     finding: z.enum(['better', 'worse', 'within_tolerance', 'undecided']),
+    /** The interval counts one pair's difference as at most this. No pair so far has differed by more. */
+    cap: z.number().optional(),
+    /** For the cost guardrail: the metric per solved task, null for an arm that has solved none. */
+    perSolved: z.object({ baseline: z.number().nullable(), candidate: z.number().nullable() }).optional(),
   })
   .meta({ id: 'MetricReading' });
 export type MetricReading = z.infer<typeof metricReadingSchema>;
@@ -26,7 +30,7 @@ export const readingSchema = z.object({
   verdict: verdictSchema.nullable(),
   /** One plain sentence. */
   summary: z.string(),
-  /** The pairs that count. */
+  /** The pairs counted so far, missing ones included. */
   pairs: z.int(),
   /** The intervals' level, such as 0.9. */
   confidence: z.number(),
@@ -34,6 +38,6 @@ export const readingSchema = z.object({
   metrics: z.partialRecord(metricSchema, metricReadingSchema),
   /** How far the evidence has come toward each way of stopping: 0 at the start, 1 at the threshold. */
   evidence: z.object({ gain: z.number(), futility: z.number() }),
-  health: z.object({ healthy: z.boolean(), warnings: z.array(warningSchema) }),
+  health: z.object({ healthy: z.boolean(), missingPairs: z.int(), warnings: z.array(warningSchema) }),
 });
 export type Reading = z.infer<typeof readingSchema>;

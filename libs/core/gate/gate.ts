@@ -1,0 +1,196 @@
+import { z } from 'zod';
+import { AmountEvidence } from './amount-evidence.js';
+import type { Levels } from './bettor.js';
+import { judgeGuardrails, type Guardrail } from './guardrails.js';
+import { Health } from './health.js';
+import { AMOUNTS, metricSchema, type Measures, type Pair } from './metrics.js';
+import { gatePolicySchema } from './policy.js';
+import { randomSequence } from './random.js';
+import type { Reading, Verdict, Warning } from './reading.js';
+import { SuccessEvidence } from './success-evidence.js';
+import { summarize, VERDICTS, type Ending } from './summary.js';
+
+/** All that is fixed before the first trial. Only `policy.maxTrials` may change later. */
+export const designSchema = z.object({
+  taskIds: z.array(z.string()).min(1),
+  seed: z.string(),
+  primary: metricSchema,
+  policy: gatePolicySchema,
+  alpha: z.number().gt(0).max(0.5),
+});
+export type GateDesign = z.infer<typeof designSchema>;
+
+/** After this many scored pairs without the primary metric, the agent is taken not to report it. */
+const UNREPORTED_PAIRS = 3;
+/** A gain rests on a single task when that task gives this share of it. */
+const SINGLE_TASK_SHARE = 0.8;
+
+/** The sequential test of one experiment. Its state is a function of the design and the pairs, in order. */
+export class Gate {
+  readonly maxPairs: number;
+  private added = 0;
+  private ending: Ending | null = null;
+  private readonly random: (position: number) => number;
+  private readonly levels: Levels;
+  private readonly health: Health;
+  private readonly success: SuccessEvidence;
+  private readonly amounts: AmountEvidence[];
+  /** The primary metric's evidence, unless that is success. */
+  private readonly saving: AmountEvidence | undefined;
+  /** For each task scored, how much better the candidate did on the primary metric, in sum. */
+  private readonly gains = new Map<string, number>();
+
+  constructor(private readonly design: GateDesign) {
+    const { policy, primary, alpha } = design;
+    this.maxPairs = Math.floor(policy.maxTrials / 2);
+    this.random = randomSequence(design.seed);
+    this.levels = { gain: alpha, harm: policy.alpha };
+    this.health = new Health(policy);
+    this.amounts = AMOUNTS.map((metric) => new AmountEvidence(metric, policy.minSaving, this.levels));
+    this.saving = this.amounts.find(({ tally }) => tally.metric === primary);
+    this.success = this.saving
+      ? new SuccessEvidence(-policy.successMargin, policy.successMargin, this.levels)
+      : new SuccessEvidence(0, policy.minEffect, this.levels);
+  }
+
+  /** The pairs added, missing ones included: the index of the next pair. */
+  get pairs(): number {
+    return this.added;
+  }
+
+  get verdict(): Verdict | null {
+    return this.ending && VERDICTS[this.ending];
+  }
+
+  /**
+   * The task of a pair. Draws are uniform and independent, so each pair's expected difference is the mean
+   * over the holdout whatever came before. The whole guarantee rests on that.
+   */
+  draw(index: number): string {
+    const { taskIds } = this.design;
+    const taskId = taskIds[Math.floor(this.random(index) * taskIds.length)];
+    if (taskId === undefined) throw new Error('A design needs at least one task.');
+    return taskId;
+  }
+
+  /** Counts the next pair in scheduled order. The order of finishing would depend on the outcomes. */
+  add({ baseline, candidate }: Pair): void {
+    if (this.ending) return;
+    const { primary } = this.design;
+    this.health.add(baseline?.[primary] === undefined, candidate?.[primary] === undefined);
+    if (baseline && candidate) this.score(this.draw(this.added), baseline, candidate);
+    this.added++;
+    this.ending = this.decide();
+  }
+
+  read(): Reading {
+    const { primary, policy } = this.design;
+    const guardrails = this.guardrails();
+    const reading = {
+      verdict: this.verdict,
+      pairs: this.added,
+      confidence: Number((1 - 2 * Math.max(this.levels.gain, this.levels.harm)).toFixed(12)),
+      metrics: this.readMetrics(guardrails),
+      evidence: this.readEvidence(),
+      health: {
+        healthy: this.health.healthy,
+        missingPairs: this.health.missingPairs,
+        warnings: [...this.health.warnings, ...this.singleTaskWarnings()],
+      },
+    };
+    return { ...reading, summary: summarize({ ending: this.ending, primary, policy, guardrails }, reading) };
+  }
+
+  private score(taskId: string, baseline: Measures, candidate: Measures): void {
+    this.success.add(baseline.objective_success, candidate.objective_success);
+    for (const amount of this.amounts) amount.add(baseline, candidate);
+    const [before, after] = [baseline[this.design.primary], candidate[this.design.primary]];
+    if (before === undefined || after === undefined) return;
+    this.gains.set(taskId, (this.gains.get(taskId) ?? 0) + (this.saving ? before - after : after - before));
+  }
+
+  private decide(): Ending | null {
+    const spent = this.added >= this.maxPairs;
+    if (this.saving?.tally.pairs === 0 && this.success.pairs >= UNREPORTED_PAIRS) return 'unreported';
+    if (!this.health.healthy) return spent || this.health.hopeless ? 'unhealthy' : null;
+    const ending = this.saving ? this.decideOnSaving(this.saving) : this.decideOnSuccess();
+    return ending ?? (spent ? 'out_of_trials' : null);
+  }
+
+  private decideOnSuccess(): Ending | null {
+    if (this.success.proven) return this.decideOnGuardrails();
+    if (this.success.harmed) return 'harm';
+    return this.success.futile && this.mayGiveUp(this.design.policy.minEffect) ? 'futility' : null;
+  }
+
+  /** Admission needs both claims, so it is wrong no more often than either, and they need not split alpha. */
+  private decideOnSaving(saving: AmountEvidence): Ending | null {
+    const { success, design } = this;
+    if (success.harmed && success.delta <= -design.policy.successMargin) {
+      const { baseline, candidate } = saving.tally.perSolved;
+      if (saving.futile || (candidate ?? Infinity) >= (baseline ?? 0)) return 'success_lost';
+      return saving.proven ? 'success_traded' : null;
+    }
+    if (success.proven && saving.proven) return this.decideOnGuardrails();
+    if (saving.harmed) return 'harm';
+    return saving.futile && !saving.proven && this.mayGiveUp(design.policy.minSaving) ? 'futility' : null;
+  }
+
+  private decideOnGuardrails(): Ending | null {
+    const states = this.guardrails().map(({ state }) => state);
+    if (states.includes('beyond')) return 'guardrail_broken';
+    return states.includes('unclear') ? null : 'gain';
+  }
+
+  /** Not while a task is untried that could hold the whole effect by itself. */
+  private mayGiveUp(effect: number): boolean {
+    const tasks = this.design.taskIds.length;
+    return this.gains.size === tasks || 1 / tasks < effect;
+  }
+
+  private guardrails(): Guardrail[] {
+    const { policy, primary } = this.design;
+    const tallies = this.amounts.map(({ tally }) => tally).filter((tally) => tally.pairs > 0);
+    return judgeGuardrails(tallies, policy.tolerances, !this.saving && this.success.proven).filter(
+      ({ metric }) => metric !== primary,
+    );
+  }
+
+  private readMetrics(guardrails: readonly Guardrail[]): Reading['metrics'] {
+    if (this.success.pairs === 0) return {};
+    const metrics: Reading['metrics'] = {
+      objective_success: this.success.read(this.saving ? 'guardrail' : 'primary'),
+    };
+    for (const amount of this.amounts) {
+      const { metric, pairs, perSolved } = amount.tally;
+      if (pairs === 0) continue;
+      const guardrail = guardrails.find((candidate) => candidate.metric === metric);
+      const reading = amount.read(amount === this.saving ? 'primary' : guardrail ? 'guardrail' : 'info');
+      if (guardrail?.perSolved) reading.perSolved = perSolved;
+      if (guardrail?.state === 'beyond') reading.finding = 'worse';
+      if (guardrail?.state === 'within' && reading.finding !== 'better') reading.finding = 'within_tolerance';
+      metrics[metric] = reading;
+    }
+    return metrics;
+  }
+
+  private readEvidence(): Reading['evidence'] {
+    if (!this.saving) return this.success.evidence;
+    const { gain, futility } = this.saving.evidence;
+    return { gain: Math.min(gain, this.success.evidence.gain), futility };
+  }
+
+  private singleTaskWarnings(): Warning[] {
+    if (!(this.saving ?? this.success).proven) return [];
+    const gains = [...this.gains];
+    const total = gains.reduce((sum, [, gain]) => sum + gain, 0);
+    const [taskId, largest] = gains.reduce((best, entry) => (entry[1] > best[1] ? entry : best));
+    if (largest < SINGLE_TASK_SHARE * total) return [];
+    return [
+      {
+        code: 'single_task_gain',
+        message: `The gain rests on one task, ${JSON.stringify(taskId)}. It may not carry over to other work; add more tasks of that kind.`,
+      },
+    ];
+  }
+}

@@ -1,0 +1,167 @@
+import { z } from 'zod';
+import { InvalidInputError, TooLargeError } from '../errors.js';
+import type { GateDesign } from './gate.js';
+import { metricSchema } from './metrics.js';
+import { gatePolicySchema } from './policy.js';
+import { preflight } from './preflight.js';
+import { randomStream } from './random.js';
+import { MAX_TASKS, mean, ratesFromCounts, shiftRates, taskCountSchema, taskRateSchema } from './rates.js';
+import type { TaskCount, TaskRate } from './rates.js';
+import { verdictSchema, warningSchema } from './reading.js';
+import { outcomesFrom, simulate, type TaskRates } from './simulate.js';
+
+const ratesSchema = z
+  .array(taskRateSchema)
+  .min(1)
+  .max(MAX_TASKS)
+  .refine((rates) => isUnique(rates.map(({ task }) => task)), 'names a task twice; keep one row for each')
+  .refine(
+    (rates) => new Set(rates.map(({ candidate }) => candidate === undefined)).size <= 1,
+    'has a candidate rate for only some tasks; give one for all or for none',
+  );
+
+const countsSchema = z
+  .array(taskCountSchema)
+  .min(1)
+  .max(MAX_TASKS)
+  .refine(
+    (counts) => isUnique(counts.map(({ taskId }) => taskId)),
+    'names a task twice; keep one row for each',
+  );
+
+/** What to simulate. `plan` needs `rates` or `counts`, and prefers `rates`. */
+export const planSchema = z.strictObject({
+  rates: ratesSchema.optional(),
+  counts: countsSchema.optional(),
+  policy: gatePolicySchema.prefault({}),
+  /** By default the policy's. */
+  alpha: z.number().gt(0).max(0.5).optional(),
+  runs: z.int().min(1).max(100_000).default(2000),
+  seed: z.string().max(200).default('pawl'),
+  usdPerTrial: z.number().min(0).nullish(),
+  primary: metricSchema.default('objective_success'),
+  /** The candidate's mean of the primary metric over the baseline's. By default it saves `minSaving`. */
+  ratio: z.number().min(0).max(100).optional(),
+});
+export type PlanRequest = z.input<typeof planSchema>;
+type Settings = z.output<typeof planSchema>;
+
+const forecastSchema = z.object({
+  /** The true change in success that was simulated. */
+  effect: z.number(),
+  /** The true ratio of the primary metric that was simulated; null when that is success. */
+  ratio: z.number().nullable(),
+  /** The share of runs that ended `improved`: the power, where the effect is real. */
+  admitted: z.number(),
+  verdicts: z.record(verdictSchema, z.number()),
+  meanTrials: z.number(),
+  /** Nine runs in ten needed no more. */
+  p90Trials: z.int(),
+  meanCostUsd: z.number().nullable(),
+});
+export type Forecast = z.infer<typeof forecastSchema>;
+
+export const planResultSchema = forecastSchema
+  .extend({
+    primary: metricSchema,
+    tasks: z.int(),
+    runs: z.int(),
+    baselineRate: z.number(),
+    effects: z.array(forecastSchema),
+    warnings: z.array(warningSchema),
+  })
+  .meta({ id: 'Plan' });
+export type Plan = z.infer<typeof planResultSchema>;
+
+/** The rows of a plan, in multiples of the effect sought. */
+const EFFECT_SIZES = [-0.5, 0, 0.5, 1, 2];
+/** About ten seconds for a row. */
+const MAX_TRIALS_SIMULATED = 40_000_000;
+
+/** What the gate would decide and spend, found by running it on simulated trials. */
+export function plan(request: PlanRequest): Plan {
+  const settings = planSchema.parse(request);
+  const { policy, primary, runs, seed } = settings;
+  const rates = settings.rates ?? (settings.counts && ratesFromCounts(settings.counts, randomStream(seed)));
+  if (!rates) throw new InvalidInputError('A plan needs pass rates or counts of past trials.');
+  const taskIds = rates.map(({ task }) => task);
+  const design = { taskIds, seed, primary, policy, alpha: settings.alpha ?? policy.alpha };
+  const baselineRate = mean(rates.map(({ baseline }) => baseline));
+
+  const onSuccess = primary === 'objective_success';
+  const atSize = (size: number): Forecast =>
+    onSuccess
+      ? forecast(design, withEffect(rates, size * policy.minEffect), 1, settings)
+      : forecast(design, withEffect(rates, 0), Math.max(0, 1 - size * policy.minSaving), settings);
+  const sought = atSize(1);
+  const given = rates.map((rate) => ({ ...rate, candidate: rate.candidate ?? rate.baseline }));
+  const described = rates[0]?.candidate !== undefined || (!onSuccess && settings.ratio !== undefined);
+
+  return {
+    ...(described ? forecast(design, given, settings.ratio ?? 1 - policy.minSaving, settings) : sought),
+    primary,
+    tasks: rates.length,
+    runs,
+    baselineRate,
+    effects: EFFECT_SIZES.map((size) => (size === 1 ? sought : atSize(size))).filter(isNewSize),
+    warnings: preflight(design, settings.rates ? settings.rates.map(asCount) : settings.counts),
+  };
+}
+
+function forecast(design: GateDesign, rates: TaskRates[], ratio: number, settings: Settings): Forecast {
+  const { runs, usdPerTrial } = settings;
+  const byTask = new Map(rates.map((rate) => [rate.task, rate]));
+  const amount = design.primary === 'objective_success' ? undefined : { metric: design.primary, ratio };
+  const verdicts = { improved: 0, no_gain: 0, regressed: 0, tradeoff: 0, inconclusive: 0 };
+  const trials = new Uint32Array(runs);
+  let total = 0;
+  for (let run = 0; run < runs; run++) {
+    const outcomes = outcomesFrom(byTask, randomStream(`${design.seed}/outcomes/${run}`), amount);
+    const gate = simulate({ ...design, seed: `${design.seed}/draws/${run}` }, outcomes);
+    if (gate.verdict) verdicts[gate.verdict]++;
+    total += trials[run] = 2 * gate.pairs;
+    if (run === 20) refuseIfLong(total / (run + 1), runs);
+  }
+  for (const verdict of verdictSchema.options) verdicts[verdict] /= runs;
+  return {
+    effect: Number(mean(rates.map(({ baseline, candidate }) => candidate - baseline)).toFixed(4)) + 0,
+    ratio: amount ? Number(ratio.toFixed(4)) : null,
+    admitted: verdicts.improved,
+    verdicts,
+    meanTrials: total / runs,
+    p90Trials: trials.sort()[Math.ceil(0.9 * runs) - 1] ?? 0,
+    meanCostUsd: typeof usdPerTrial === 'number' ? (usdPerTrial * total) / runs : null,
+  };
+}
+
+function refuseIfLong(trialsPerRun: number, runs: number): void {
+  if (trialsPerRun * runs <= MAX_TRIALS_SIMULATED) return;
+  throw new TooLargeError(
+    `${runs} runs of about ${Math.round(trialsPerRun)} trials each would take too long to simulate; ask for fewer runs.`,
+  );
+}
+
+function withEffect(rates: readonly TaskRate[], effect: number): TaskRates[] {
+  const shifted = shiftRates(
+    rates.map(({ baseline }) => baseline),
+    effect,
+  );
+  return rates.map(({ task, baseline }, index) => ({
+    task,
+    baseline,
+    candidate: shifted[index] ?? baseline,
+  }));
+}
+
+/** A suite near 0% or 100% has no room for the larger effects, whose rows would repeat the last one. */
+function isNewSize(row: Forecast, index: number, rows: Forecast[]): boolean {
+  return row.effect !== rows[index - 1]?.effect || row.ratio !== rows[index - 1]?.ratio;
+}
+
+function asCount({ task, baseline }: TaskRate): TaskCount {
+  return { taskId: task, trials: 1000, passed: Math.round(1000 * baseline) };
+}
+
+function isUnique(names: string[]): boolean {
+  return new Set(names).size === names.length;
+}

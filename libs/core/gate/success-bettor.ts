@@ -1,0 +1,60 @@
+import type { Bettor } from './bettor.js';
+
+/** Until pairs say otherwise, a fifth of them are taken to differ. The guess weighs as much as 10 pairs. */
+const PRIOR_DISCORDANCE = 0.2;
+const PRIOR_PAIRS = 10;
+/** How many pairs at the effect sought the observed mean is blended with before it raises the stake. */
+const SKEPTICISM = 20;
+const MAX_STAKE = 0.8;
+
+/**
+ * Bets that the mean of differences in {-1, 0, 1} is above `boundary`. A pair multiplies the wealth by
+ * (1 + stake * difference) / (1 + stake * mean), whose expectation at the true mean is 1 for any stake that
+ * earlier pairs chose. So the choice of stakes decides how soon a gain is found, and never validity.
+ */
+export class SuccessBettor implements Bettor {
+  /** `logWealth(boundary)`, kept up to date because every pair asks for it. */
+  evidence = 0;
+  private logPayout = 0;
+  private sum = 0;
+  private discordant = 0;
+  private readonly stakes: number[] = [];
+
+  /** `boundary` is at most 0, and `sought` is the mean above it for which the stakes are sized. */
+  constructor(
+    private readonly boundary: number,
+    private readonly sought: number,
+  ) {}
+
+  add(difference: number): void {
+    const stake = this.nextStake();
+    const logPayout = difference === 0 ? 0 : Math.log(1 + stake * difference);
+    this.logPayout += logPayout;
+    this.evidence += logPayout - (this.boundary === 0 ? 0 : Math.log(1 + stake * this.boundary));
+    this.stakes.push(stake);
+    this.sum += difference;
+    this.discordant += Math.abs(difference);
+  }
+
+  logWealth(mean: number): number {
+    let logPrice = 0;
+    let price = 1;
+    for (const stake of this.stakes) {
+      price *= 1 + stake * mean;
+      // A logarithm for each pair would be most of the cost of a reading.
+      if (price > 1e100 || price < 1e-100) [logPrice, price] = [logPrice + Math.log(price), 1];
+    }
+    return this.logPayout - logPrice - Math.log(price);
+  }
+
+  /** The stake at which wealth grows fastest (Kelly's), which for three outcomes solves a quadratic. */
+  private nextStake(): number {
+    const pairs = this.stakes.length;
+    const mean = Math.max(this.sought, (this.sum + this.sought * SKEPTICISM) / (pairs + SKEPTICISM));
+    const discordance = (this.discordant + PRIOR_DISCORDANCE * PRIOR_PAIRS) / (pairs + PRIOR_PAIRS);
+    const a = this.boundary * (1 - discordance);
+    const b = discordance - mean * this.boundary;
+    const c = mean - this.boundary;
+    return Math.min(MAX_STAKE, (2 * c) / (b + Math.sqrt(b * b - 4 * a * c)));
+  }
+}

@@ -1,0 +1,91 @@
+import { lowerBound, progress, type Levels } from './bettor.js';
+import type { MetricReading } from './reading.js';
+import { SuccessBettor } from './success-bettor.js';
+
+/** The greatest chance of giving up on a gain of the size sought. Overshoot keeps the real one lower. */
+const MISS_RATE = 0.22;
+/** A loss this large is cheap to prove, so the gate does that before it gives up. */
+const CLEAR_HARM = 0.2;
+
+/** Tests whether the mean difference in success is above `boundary`: 0 for a gain, below 0 for a margin. */
+export class SuccessEvidence {
+  pairs = 0;
+  private baselinePassed = 0;
+  private candidatePassed = 0;
+  private readonly gain: SuccessBettor;
+  private readonly harm: SuccessBettor;
+  private readonly futility: SuccessBettor;
+  private readonly goals: Levels;
+  /** The bounds hold at all times at once, so one that settled a question stays in force. */
+  private provenFloor = -1;
+  private provenCeiling = 1;
+
+  constructor(
+    private readonly boundary: number,
+    effect: number,
+    private readonly levels: Levels,
+  ) {
+    this.gain = new SuccessBettor(boundary, boundary + effect);
+    this.harm = new SuccessBettor(0, effect);
+    this.futility = new SuccessBettor(-effect, 0);
+    this.goals = { gain: -Math.log(levels.gain), harm: -Math.log(levels.harm) };
+  }
+
+  add(baseline: number, candidate: number): void {
+    this.pairs++;
+    this.baselinePassed += baseline;
+    this.candidatePassed += candidate;
+    this.gain.add(candidate - baseline);
+    this.harm.add(baseline - candidate);
+    this.futility.add(baseline - candidate);
+    if (this.provenFloor <= this.boundary && this.gain.evidence > this.goals.gain) {
+      this.provenFloor = this.floor();
+    }
+    if (this.provenCeiling >= 0 && this.harm.evidence > this.goals.harm) this.provenCeiling = this.ceiling();
+  }
+
+  get delta(): number {
+    return (this.candidatePassed - this.baselinePassed) / this.pairs;
+  }
+
+  get proven(): boolean {
+    return this.provenFloor > this.boundary && this.delta > this.boundary;
+  }
+
+  get harmed(): boolean {
+    return this.provenCeiling < 0 && this.delta < 0;
+  }
+
+  get futile(): boolean {
+    return this.futility.evidence > -Math.log(MISS_RATE) && this.delta > -CLEAR_HARM;
+  }
+
+  get evidence(): { gain: number; futility: number } {
+    return {
+      gain: this.proven ? 1 : progress(this.gain.evidence, this.levels.gain),
+      futility: progress(this.futility.evidence, MISS_RATE),
+    };
+  }
+
+  read(role: MetricReading['role']): MetricReading {
+    const { delta } = this;
+    const low = Math.min(delta, Math.max(this.provenFloor, this.floor()));
+    const high = Math.max(delta, Math.min(this.provenCeiling, this.ceiling()));
+    return {
+      role,
+      baseline: this.baselinePassed / this.pairs,
+      candidate: this.candidatePassed / this.pairs,
+      delta,
+      interval: [low, high],
+      finding: low > 0 ? 'better' : this.proven ? 'within_tolerance' : high < 0 ? 'worse' : 'undecided',
+    };
+  }
+
+  private floor(): number {
+    return lowerBound(this.gain, this.levels.gain, -1, 1);
+  }
+
+  private ceiling(): number {
+    return -lowerBound(this.harm, this.levels.harm, -1, 1);
+  }
+}

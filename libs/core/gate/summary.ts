@@ -1,0 +1,96 @@
+import type { Guardrail } from './guardrails.js';
+import { METRIC_NAMES, type Metric } from './metrics.js';
+import type { GatePolicy } from './policy.js';
+import type { Reading, Verdict } from './reading.js';
+
+/** Each way in which an experiment ends, with its verdict. */
+export const VERDICTS = {
+  gain: 'improved',
+  futility: 'no_gain',
+  harm: 'regressed',
+  success_lost: 'regressed',
+  success_traded: 'tradeoff',
+  guardrail_broken: 'tradeoff',
+  out_of_trials: 'inconclusive',
+  unhealthy: 'inconclusive',
+  unreported: 'inconclusive',
+} as const satisfies Record<string, Verdict>;
+export type Ending = keyof typeof VERDICTS;
+
+export interface Situation {
+  ending: Ending | null;
+  primary: Metric;
+  policy: GatePolicy;
+  guardrails: readonly Guardrail[];
+}
+
+export function summarize(
+  { ending, primary, policy, guardrails }: Situation,
+  { metrics, pairs, confidence, health }: Omit<Reading, 'summary'>,
+): string {
+  const change = (metric: Metric): string => describeChange(metric, metrics, confidence);
+  const after = `after ${pairs} ${pairs === 1 ? 'pair' : 'pairs'}`;
+  const onSuccess = primary === 'objective_success';
+  const margin = points(policy.successMargin);
+  switch (ending) {
+    case 'gain':
+      return `The candidate is better ${after}: ${change(primary)}${onSuccess ? '' : `, and success is no more than ${margin} lower`}.`;
+    case 'futility':
+      return `Stopped ${after}, as ${onSuccess ? `a gain of ${points(policy.minEffect)}` : `a drop of ${percent(policy.minSaving)}`} or more is unlikely: ${change(primary)}.`;
+    case 'harm':
+      return `The candidate is worse ${after}: ${change(primary)}.`;
+    case 'success_lost':
+      return `The candidate is worse ${after}: ${change('objective_success')}.`;
+    case 'success_traded':
+      return `A tradeoff ${after}: ${change(primary)}, but ${change('objective_success')}.`;
+    case 'guardrail_broken':
+      return `A tradeoff ${after}: ${change(primary)}, but ${describeBroken(guardrails)}.`;
+    case 'unhealthy':
+      return `No verdict can be trusted: ${health.missingPairs} of ${pairs} pairs lack a result.`;
+    case 'unreported':
+      return `The trials do not report ${primary}, so it cannot be judged; choose another primary metric.`;
+    case 'out_of_trials':
+    case null: {
+      if (!metrics[primary]) return 'No pair has been scored yet.';
+      const open = metrics[primary].finding !== 'better' ? '' : ', but the guardrails are not settled';
+      return ending
+        ? `The trials ran out ${after}: ${change(primary)}${open}; raise maxTrials to continue.`
+        : `Undecided ${after}: ${change(primary)}${open}.`;
+    }
+  }
+}
+
+function describeChange(metric: Metric, metrics: Reading['metrics'], confidence: number): string {
+  const reading = metrics[metric];
+  if (!reading) return `${METRIC_NAMES[metric]} is unknown`;
+  const onSuccess = metric === 'objective_success';
+  const level = onSuccess ? percent : figure;
+  const values = `${METRIC_NAMES[metric]} went from ${level(reading.baseline)} to ${level(reading.candidate)}${onSuccess ? '' : ' a trial'}`;
+  if (!reading.interval) return values;
+  const ends = reading.interval.map((end) => (end > 0 ? '+' : '') + figure(onSuccess ? end * 100 : end));
+  return `${values} (${percent(confidence)} interval ${ends.join(' to ')}${onSuccess ? ' points' : ''})`;
+}
+
+function describeBroken(guardrails: readonly Guardrail[]): string {
+  return guardrails
+    .filter(({ state }) => state === 'beyond')
+    .map(
+      ({ metric, perSolved, tolerance }) =>
+        `${METRIC_NAMES[metric]}${perSolved ? ' per solved task' : ''} rose beyond the tolerance of ${percent(tolerance)}`,
+    )
+    .join(' and ');
+}
+
+const FIGURE = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3, signDisplay: 'negative' });
+
+function figure(value: number): string {
+  return FIGURE.format(value);
+}
+
+export function percent(share: number): string {
+  return `${figure(share * 100)}%`;
+}
+
+export function points(share: number): string {
+  return `${figure(share * 100)} ${share === 0.01 ? 'point' : 'points'}`;
+}
