@@ -1,0 +1,107 @@
+import { setMaxListeners } from 'node:events';
+import type { BuiltinAgentConfig } from '#core/agent-config';
+import { settingsOf } from '#core/harness';
+import type { SessionBudget } from '#core/limits';
+import { overruling } from '#core/payloads/references';
+import type { Prices } from '#core/prices';
+import type { Agent, Session, Stop } from '../agent.js';
+import { Clock } from './clock.js';
+import { deniedWrites, undoDeniedWrites } from './guards/permissions.js';
+import { SnapshotError, Snapshots } from './guards/snapshots.js';
+import { openingPrompt } from './history.js';
+import { Interpreters } from './interpreters.js';
+import { runLoop } from './loop.js';
+import { type Model, openModel } from './model.js';
+import { mainPrompt, reminderOf } from './prompt.js';
+import { ArtifactLog, boundedEmitter } from './recorder.js';
+import type { Run } from './run.js';
+import { openToolbox } from './toolbox.js';
+
+const DEFAULT_SETTINGS = { commandTimeoutSeconds: 120, toolOutputChars: 24_000, compactAtTokens: 150_000 };
+
+/** These act from the first request. Any other kind is loaded when it is first used. */
+const ALWAYS_IN_FORCE = [
+  'cached_procedure',
+  'note',
+  'system_prompt',
+  'tool_description',
+  'setting',
+  'permission',
+];
+
+async function openRun(session: Session, model: Model, abort: AbortController): Promise<Run> {
+  const { harness, sandbox } = session;
+  const settings = { ...DEFAULT_SETTINGS, ...settingsOf(harness) };
+  const limit = (key: keyof SessionBudget): number =>
+    Math.min(settings[key] ?? session.budget[key], session.taskBudget?.[key] ?? Infinity);
+  const emit = boundedEmitter((event) => session.emit(event), model.redact);
+  const snapshots = new Snapshots({ sandbox, signal: abort.signal }, deniedWrites(harness));
+  if (deniedWrites(harness).length > 0) await snapshots.markStart();
+  return {
+    ...(await openToolbox(session)),
+    harness,
+    settings,
+    sandbox,
+    model,
+    emit,
+    snapshots,
+    signal: abort.signal,
+    abort: (reason) => abort.abort(reason),
+    clock: new Clock(limit('maxWallSeconds')),
+    turns: { left: limit('maxTurns') },
+    artifacts: new ArtifactLog(harness.artifacts, emit),
+    grown: new Map(),
+    interpreters: new Interpreters(),
+  };
+}
+
+function activate({ harness, artifacts, tools }: Run): void {
+  for (const artifact of harness.artifacts) {
+    const lacksTool = artifact.kind === 'tool_description' && !tools.has(artifact.tool);
+    const obstacle =
+      overruling(harness.artifacts, artifact) ??
+      (lacksTool ? 'describes a tool that this session lacks' : undefined);
+    if (obstacle) artifacts.failed(artifact, obstacle);
+    else if (ALWAYS_IN_FORCE.includes(artifact.kind)) artifacts.loaded(artifact);
+  }
+}
+
+async function work(run: Run, session: Session): Promise<Stop> {
+  activate(run);
+  const { stop } = await runLoop(run, {
+    system: mainPrompt(run),
+    prompt: openingPrompt(session.prompt, session.history),
+    maxTurns: run.turns.left,
+    reminder: () => reminderOf(run, session.prompt),
+    isSubagent: false,
+  }).finally(() => run.interpreters.close());
+  // A background job may have written since the last call.
+  await undoDeniedWrites(run);
+  return stop;
+}
+
+export function builtinAgent(
+  config: BuiltinAgentConfig,
+  options: { env: NodeJS.ProcessEnv; prices: Prices },
+): Agent {
+  return async (session) => {
+    session.signal.throwIfAborted();
+    const abort = new AbortController();
+    // Each process and request of each subagent listens.
+    setMaxListeners(0, abort.signal);
+    const cancel = (): void => abort.abort(session.signal.reason);
+    session.signal.addEventListener('abort', cancel);
+    try {
+      const model = await openModel(config, options.env, options.prices);
+      const stop = await work(await openRun(session, model, abort), session);
+      session.signal.throwIfAborted();
+      return stop;
+    } catch (error) {
+      session.signal.throwIfAborted();
+      if (error instanceof SnapshotError) return { reason: 'agent_error', detail: error.message };
+      throw error;
+    } finally {
+      session.signal.removeEventListener('abort', cancel);
+    }
+  };
+}

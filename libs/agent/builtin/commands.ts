@@ -1,0 +1,87 @@
+import { posix } from 'node:path';
+import type { Exit, RunOptions, RunResult } from '#sandbox/sandbox';
+import type { Run } from './run.js';
+import { failed, type Outcome, succeeded } from './tools/tool.js';
+
+/** Of each stream. What is kept can be spilled to a file. */
+export const KEEP_BYTES = 4 * 2 ** 20;
+/** For the short scripts of the file tools and the guards, which a session's last second must not cut in half. */
+const SCRIPT_SECONDS = 60;
+
+/** Refuses folders, and also pipes and devices, on which a read would hang. */
+export const REQUIRE_FILE = `
+  [ -e "$1" ] || { printf '%s does not exist.' "$1" >&2; exit 1; }
+  [ -f "$1" ] || { printf '%s is not a regular file; use find to list a folder.' "$1" >&2; exit 1; }`;
+
+const LIMITS: Record<NonNullable<Exit['limit']>, string> = {
+  time: 'Stopped: it ran out of time.',
+  output: 'Stopped: it printed too much. Send the output to a file.',
+  memory: 'Stopped: it used too much memory.',
+  processes: 'Stopped: it started too many processes.',
+};
+
+export function shellQuote(text: string): string {
+  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+export function describeExit({ exitCode, limit }: Exit): string {
+  if (limit) return LIMITS[limit];
+  return exitCode === null ? 'Killed.' : `Exit code ${exitCode}.`;
+}
+
+export function withEnding(output: string, ending: string): string {
+  return output === '' || output.endsWith('\n') ? output + ending : `${output}\n${ending}`;
+}
+
+export function outcomeOf(result: RunResult): Outcome {
+  const output = result.stdout.toString() + result.stderr.toString();
+  return result.exitCode === 0 ? succeeded(output) : failed(withEnding(output, describeExit(result)));
+}
+
+/** One of Pawl's own scripts. What the model chose goes in as arguments, never as code. */
+export function runScript(
+  run: Pick<Run, 'sandbox' | 'signal'>,
+  script: string,
+  args: readonly string[],
+  options: Partial<Pick<RunOptions, 'stdin' | 'keepBytes' | 'env' | 'timeoutSeconds'>> = {},
+): Promise<RunResult> {
+  const argv = ['sh', '-c', script, 'sh', ...args] as const;
+  return run.sandbox.run({
+    argv,
+    signal: run.signal,
+    timeoutSeconds: SCRIPT_SECONDS,
+    keepBytes: KEEP_BYTES,
+    ...options,
+  });
+}
+
+/** Never past the end of the session. */
+export function secondsFor(run: Run, requested = run.settings.commandTimeoutSeconds): number {
+  return Math.max(0.01, Math.min(requested, run.clock.secondsLeft()));
+}
+
+/** A command that the model or the harness wrote. Its two streams come back as one, in order. */
+export function runCommand(
+  run: Run,
+  command: string,
+  options: Pick<RunOptions, 'stdin' | 'env' | 'timeoutSeconds'>,
+): Promise<RunResult> {
+  const argv = ['bash', '-c', `exec 2>&1; ${command}`] as const;
+  return run.sandbox.run({ argv, signal: run.signal, keepBytes: KEEP_BYTES, ...options });
+}
+
+export function scriptFailure(result: RunResult): Outcome {
+  return failed(result.stderr.toString().trim() || describeExit(result));
+}
+
+const WRITE = `
+  [ ! -e "$1" ] || [ -f "$1" ] || { printf '%s is not a regular file.' "$1" >&2; exit 1; }
+  [ -d "$2" ] || mkdir -p -- "$2" || exit
+  exec cat > "$1"`;
+
+export async function writeFile(run: Run, path: string, content: string | Uint8Array): Promise<Outcome> {
+  const result = await runScript(run, WRITE, [path, posix.dirname(path)], { stdin: content });
+  return result.exitCode === 0
+    ? succeeded(`Wrote ${Buffer.byteLength(content)} bytes to ${path}.`)
+    : scriptFailure(result);
+}

@@ -1,0 +1,89 @@
+import { ofKind } from '#core/payloads/payload';
+import type { Stop } from '../agent.js';
+import { callTools, refuseCalls } from './dispatch.js';
+import { objectionToStopping } from './guards/hooks.js';
+import type { Denial } from './model.js';
+import type { Run } from './run.js';
+import { specOf } from './tools/tool.js';
+import { Transcript } from './transcript.js';
+
+const MAX_CUT_OFFS_IN_A_ROW = 3;
+const CUT_OFF =
+  'Your reply was cut off at the output limit, and none of its tool calls ran. Go on in smaller steps.';
+
+export interface Assignment {
+  system: string;
+  prompt: string;
+  maxTurns: number;
+  /** Said again after a compaction, since a summary may lose it. */
+  reminder(): string;
+  isSubagent: boolean;
+}
+
+export interface Ending {
+  stop: Stop;
+  /** The last thing that the agent said. */
+  report: string;
+}
+
+/**
+ * A first request that nothing but Pawl shaped can only be refused for the agent's configuration.
+ * Scoring that would fail every trial of both arms, and look like a verdict.
+ */
+function stopFor({ stop, failure }: Denial, run: Run, isOpening: boolean): Stop {
+  const shapers = ofKind(
+    run.harness.artifacts,
+    'setting',
+    'tool_description',
+    'composite_tool',
+    'script_tool',
+  );
+  if (failure?.kind === 'endpoint' || (failure?.kind === 'rejected' && isOpening && shapers.length === 0))
+    throw run.model.misconfigured(failure);
+  return stop;
+}
+
+export async function runLoop(run: Run, assignment: Assignment): Promise<Ending> {
+  const { maxOutputTokens, reasoningEffort } = run.settings;
+  const tools = [...run.tools.values()].map(specOf);
+  const transcript = new Transcript(run, {
+    system: assignment.system,
+    tools,
+    maxOutputTokens,
+    reasoningEffort,
+  });
+  transcript.say([], assignment.prompt);
+  let report = '';
+  let cutOffs = 0;
+  const end = (stop: Stop): Ending => ({ stop, report });
+
+  for (let turn = 0; ; turn++) {
+    if (run.clock.isUp()) return end({ reason: 'time_limit' });
+    if (turn >= assignment.maxTurns || run.turns.left <= 0) return end({ reason: 'turn_limit' });
+    run.turns.left--;
+    if (transcript.isLong) await transcript.compact(assignment.reminder());
+
+    const answer = await transcript.reply();
+    if ('stop' in answer) return end(stopFor(answer, run, turn === 0 && !assignment.isSubagent));
+    const { ending } = answer.value;
+    const { text, calls } = run.model.withoutKey({ text: answer.value.text, calls: answer.value.calls });
+    run.emit({ type: 'model_reply', text, usage: answer.usage, simulated: answer.simulated });
+    report = text;
+    cutOffs = ending === 'cut_off' ? cutOffs + 1 : 0;
+
+    if (ending === 'refusal') return end({ reason: 'refusal' });
+    if (ending === 'context_full') return end({ reason: 'context_limit' });
+    if (cutOffs === MAX_CUT_OFFS_IN_A_ROW)
+      return end({ reason: 'output_limit', detail: `${cutOffs} replies in a row were cut off.` });
+
+    if (ending === 'cut_off') {
+      transcript.say(refuseCalls(run, calls, CUT_OFF), calls.length === 0 ? CUT_OFF : undefined);
+    } else if (calls.length > 0) {
+      transcript.say(await callTools(run, calls));
+    } else {
+      const objection = assignment.isSubagent ? undefined : await objectionToStopping(run, text);
+      if (objection === undefined) return end({ reason: 'completed' });
+      transcript.say([], objection);
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { BuiltinAgentConfig } from '#core/agent-config';
+import { ConfigurationError, InfrastructureError } from '#core/errors';
+import { costOf, priceOf, type Prices, type Tokens } from '#core/prices';
+import { exactRedactor, type Redactor, redactor } from '#core/redact';
+import type { Usage } from '#core/usage';
+import type { Stop } from '../agent.js';
+import { clip } from './clip.js';
+import { Attempt } from './providers/attempt.js';
+import { endpointOf, SERVICES } from './providers/connect.js';
+import { type Failure, retryAfter } from './providers/failure.js';
+import type { Exchange, Provider } from './providers/provider.js';
+import type { Run } from './run.js';
+
+const MAX_ATTEMPTS = 5;
+const FIRST_BACKOFF_MS = 500;
+/** A longer wait is better spent in the queue than in a worker's slot. */
+const MAX_WAIT_MS = 300_000;
+
+export interface Answer<T> {
+  value: T;
+  usage: Usage | null;
+  simulated: boolean;
+}
+
+/** The provider turned the request down, or time ran out. The loop decides what that means. */
+export interface Denial {
+  stop: Stop;
+  failure?: Failure;
+}
+
+export interface Model {
+  provider: Provider;
+  /** For what is recorded. */
+  redact: Redactor;
+  /** For what a tool is given, where a fixture that only looks like a key must survive. */
+  withoutKey: Redactor;
+  /** Retries an outage. Throws only for what is not the agent's doing. */
+  request<T>(run: Run, send: (exchange: Exchange) => Promise<T>): Promise<Answer<T> | Denial>;
+  misconfigured(failure: Failure): ConfigurationError;
+}
+
+function adviceOn({ kind }: Failure, { provider }: BuiltinAgentConfig): string {
+  if (kind === 'credentials') return `Check ${SERVICES[provider].keyVariable} where Pawl's worker runs.`;
+  if (kind === 'quota') return "Add credit or raise the account's limit.";
+  return 'Check agent.provider, agent.model and agent.baseUrl in pawl.yaml.';
+}
+
+export async function openModel(
+  config: BuiltinAgentConfig,
+  env: NodeJS.ProcessEnv,
+  prices: Prices,
+): Promise<Model> {
+  const endpoint = endpointOf(config, env);
+  const redact = redactor([endpoint.key]);
+  const price = priceOf(config.model, prices);
+  const priced = (tokens: Tokens | undefined): Usage | null =>
+    tokens ? { ...tokens, costUsd: costOf(tokens, price) } : null;
+  const describe = ({ message }: Failure): string => clip(redact(message), 2000);
+  const misconfigured = (failure: Failure): ConfigurationError =>
+    new ConfigurationError(
+      `${config.provider} refused ${config.model}: ${describe(failure)} ${adviceOn(failure, config)}`,
+    );
+
+  function recordError(run: Run, attempt: Attempt, message: string): void {
+    const estimate = attempt.tokens ? undefined : attempt.estimate();
+    const usage = priced(attempt.tokens ?? estimate);
+    run.emit({ type: 'model_error', message, usage, ...(estimate && { estimated: true }) });
+  }
+
+  function answerOf<T>(run: Run, attempt: Attempt, value: T): Answer<T> {
+    if (config.simulated && !attempt.isSimulated) {
+      const message = `The agent is declared simulated, but ${endpoint.baseUrl} is not the simulator. Remove agent.simulated, or correct agent.baseUrl.`;
+      recordError(run, attempt, message);
+      throw new ConfigurationError(message);
+    }
+    return { value, usage: priced(attempt.tokens), simulated: attempt.isSimulated };
+  }
+
+  async function request<T>(run: Run, send: (exchange: Exchange) => Promise<T>): Promise<Answer<T> | Denial> {
+    const { clock, signal } = run;
+    for (let number = 1; ; number++) {
+      signal.throwIfAborted();
+      const startedAt = clock.now();
+      const attempt = new Attempt(clock, signal);
+      const [outcome] = await Promise.allSettled([send(attempt)]);
+      attempt.close();
+      if (outcome.status === 'fulfilled') return answerOf(run, attempt, outcome.value);
+
+      if (signal.aborted) recordError(run, attempt, 'Cancelled.');
+      signal.throwIfAborted();
+      const failure = attempt.explain(outcome.reason);
+      recordError(
+        run,
+        attempt,
+        failure === 'time_limit' ? 'Time ran out during the reply.' : describe(failure),
+      );
+      if (failure === 'time_limit') return { stop: { reason: 'time_limit' } };
+      if (failure.kind === 'credentials' || failure.kind === 'quota') throw misconfigured(failure);
+      if (failure.kind !== 'outage') {
+        const reason =
+          failure.kind === 'context_limit' || failure.kind === 'refusal' ? failure.kind : 'agent_error';
+        return { stop: { reason, detail: describe(failure) }, failure };
+      }
+
+      const backoff = FIRST_BACKOFF_MS * 2 ** (number - 1) * (0.75 + Math.random() / 4);
+      const wait = retryAfter(attempt.response?.headers) ?? backoff;
+      if (number === MAX_ATTEMPTS || wait > MAX_WAIT_MS)
+        throw new InfrastructureError(
+          `${endpoint.baseUrl} is unavailable (attempt ${number}): ${describe(failure)}`,
+        );
+      clock.excuse(startedAt, clock.now() + wait);
+      await sleep(wait, undefined, { signal }).catch(() => signal.throwIfAborted());
+    }
+  }
+
+  const connect = await SERVICES[config.provider].load();
+  return {
+    provider: connect(endpoint),
+    redact,
+    withoutKey: exactRedactor([endpoint.key]),
+    request,
+    misconfigured,
+  };
+}

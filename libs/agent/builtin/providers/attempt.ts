@@ -1,0 +1,121 @@
+import type { Tokens } from '#core/prices';
+import type { Clock } from '../clock.js';
+import { type Failure, failureOf } from './failure.js';
+import type { Exchange } from './provider.js';
+
+/** Node's fetch gives up after this long in any case. */
+const MAX_SILENCE_MS = 300_000;
+const MIN_SILENCE_MS = 5000;
+/** Lets a stream whose next bytes are an error be seen for the outage that it is. */
+const OVERTIME_GRACE_MS = 500;
+
+export function tokensIn(chars: number): number {
+  return Math.ceil(chars / 4);
+}
+
+/** Watches one request from below the SDK: who answered, what it cost, and whether it is still alive. */
+export class Attempt implements Exchange {
+  readonly signal: AbortSignal;
+  response: Response | undefined;
+  readonly #abort = new AbortController();
+  readonly #clock: Clock;
+  readonly #cancellation: AbortSignal;
+  readonly #cancel = (): void => this.#abort.abort();
+  readonly #silence: NodeJS.Timeout;
+  #overtime: NodeJS.Timeout | undefined;
+  #interruption: Failure | 'time_limit' | undefined;
+  #count: { tokens: Tokens; isFinal: boolean } | undefined;
+  #sentChars = 0;
+  #streamedChars = 0;
+
+  constructor(clock: Clock, cancellation: AbortSignal) {
+    this.signal = this.#abort.signal;
+    this.#clock = clock;
+    this.#cancellation = cancellation;
+    cancellation.addEventListener('abort', this.#cancel);
+    const patience = Math.min(MAX_SILENCE_MS, Math.max(MIN_SILENCE_MS, clock.budgetMs));
+    const message = `The server sent nothing for ${patience / 1000} seconds.`;
+    this.#silence = setTimeout(() => this.#interrupt({ kind: 'outage', message }), patience);
+  }
+
+  fetchWith(headers: Record<string, string>): typeof fetch {
+    return async (url, init) => {
+      const sentAt = this.#clock.now();
+      this.#sentChars = typeof init?.body === 'string' ? init.body.length : 0;
+      const response = await fetch(url, {
+        ...init,
+        headers: {
+          ...headers,
+          'content-type': 'application/json',
+          accept: 'application/json',
+          'user-agent': 'pawl',
+        },
+        // A redirect would take the key, and the evidence, to a server that nobody configured.
+        redirect: 'manual',
+      });
+      this.response = response;
+      if (!response.ok || !response.body) return response;
+      this.#clock.excuse(sentAt);
+      const type = response.headers.get('content-type') ?? '';
+      if (type.includes('html'))
+        this.#interrupt({ kind: 'endpoint', message: `The server answered with ${type}.` });
+      return new Response(response.body.pipeThrough(this.#watcher()), response);
+    };
+  }
+
+  counted(tokens: Tokens, isFinal: boolean): void {
+    this.#count = { tokens, isFinal };
+  }
+
+  streamed(text: string): void {
+    this.#streamedChars += text.length;
+  }
+
+  get isSimulated(): boolean {
+    return this.response?.headers.get('x-simulated-model') === 'true';
+  }
+
+  /** The provider's final count, if it gave one. */
+  get tokens(): Tokens | undefined {
+    return this.#count?.isFinal ? this.#count.tokens : undefined;
+  }
+
+  /** A reply that began is billed whether or not it ended. One that never began is not. */
+  estimate(): Tokens | undefined {
+    if (!this.response?.ok) return undefined;
+    const { outputTokens, ...input } = this.#count?.tokens ?? {
+      inputTokens: tokensIn(this.#sentChars),
+      outputTokens: 0,
+      cacheReadTokens: 0,
+      cacheWriteTokens: 0,
+    };
+    return { ...input, outputTokens: Math.max(outputTokens, tokensIn(this.#streamedChars)) };
+  }
+
+  explain(error: unknown): Failure | 'time_limit' {
+    return this.#interruption ?? failureOf(error, this.response?.ok ? undefined : this.response?.status);
+  }
+
+  close(): void {
+    clearTimeout(this.#silence);
+    clearTimeout(this.#overtime);
+    this.#cancellation.removeEventListener('abort', this.#cancel);
+  }
+
+  /** Time runs out only on a server that is still talking. A silent one is an outage, whatever the hour. */
+  #watcher(): TransformStream<Uint8Array, Uint8Array> {
+    return new TransformStream({
+      transform: (chunk, controller) => {
+        this.#silence.refresh();
+        if (this.#clock.isUp())
+          this.#overtime ??= setTimeout(() => this.#interrupt('time_limit'), OVERTIME_GRACE_MS);
+        controller.enqueue(chunk);
+      },
+    });
+  }
+
+  #interrupt(reason: Failure | 'time_limit'): void {
+    this.#interruption ??= reason;
+    this.#abort.abort();
+  }
+}

@@ -1,0 +1,88 @@
+import type { Settings } from '#core/payloads/controls';
+import type { Tokens } from '#core/prices';
+
+export interface ToolSpec {
+  name: string;
+  description: string;
+  parameters: Record<string, unknown>;
+}
+
+/** The start of every request in one transcript. It never changes, so the provider can cache it. */
+export interface Prefix {
+  system: string;
+  tools: readonly ToolSpec[];
+  maxOutputTokens: number | undefined;
+  reasoningEffort: Settings['reasoningEffort'];
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** The raw text, where that is not a JSON object. */
+  input: unknown;
+}
+
+export interface ToolResult {
+  callId: string;
+  output: string;
+  isError: boolean;
+}
+
+export interface Reply<Item = unknown> {
+  /** In the provider's own form, reasoning included, to be sent back as they are. */
+  items: Item[];
+  text: string;
+  calls: ToolCall[];
+  ending: 'complete' | 'cut_off' | 'refusal' | 'context_full';
+}
+
+/** One attempt at one request. */
+export interface Exchange {
+  signal: AbortSignal;
+  /** The SDKs add headers from the process's environment, so this sends the given ones and no others. */
+  fetchWith(headers: Record<string, string>): typeof fetch;
+  /** Report these as they arrive, so that a stream which dies is still counted. */
+  counted(tokens: Tokens, isFinal: boolean): void;
+  streamed(text: string): void;
+}
+
+export interface Endpoint {
+  model: string;
+  baseUrl: string;
+  key: string;
+}
+
+/** One wire protocol. The loop keeps its items in order and never looks inside them. */
+export interface Provider<Item = unknown> {
+  userTurn(results: readonly ToolResult[], text: string | undefined): Item[];
+  complete(prefix: Prefix, items: readonly Item[], exchange: Exchange): Promise<Reply<Item>>;
+  /** The items that replace a transcript, where the provider can make them. */
+  compact?(prefix: Prefix, items: readonly Item[], exchange: Exchange): Promise<Item[]>;
+}
+
+/** Retries are Pawl's, so that each is traced. The SDKs' logs would show what a server echoes. */
+export const CLIENT_OPTIONS = { maxRetries: 0, logLevel: 'off' } as const;
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Deeper data is no tool's input, and would overflow the stack of whatever walks it. */
+function isShallow(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
+}
+
+/** Malformed arguments are the model's mistake, for it to hear of. They must not look like a broken stream. */
+export function parseArguments(json: string): unknown {
+  try {
+    const parsed: unknown = JSON.parse(json.trim() || '{}');
+    return isJsonObject(parsed) && isShallow(parsed, 16) ? parsed : json;
+  } catch {
+    return json;
+  }
+}
+
+export function streamEnded(): Error {
+  return new Error('The stream ended before the reply did.');
+}

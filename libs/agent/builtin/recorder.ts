@@ -1,0 +1,61 @@
+import { type Artifact, slotOf } from '#core/payloads/payload';
+import type { Redactor } from '#core/redact';
+import type { TraceEvent } from '#core/trace';
+import { clip } from './clip.js';
+
+export const MAX_EVENT_TEXT = 32_000;
+const MAX_INPUT = 2 * MAX_EVENT_TEXT;
+const MAX_NAME = 200;
+
+function clipFields<T extends object>(record: T): T {
+  const entries = Object.entries(record).map(([key, value]) => [
+    key,
+    typeof value === 'string' ? clip(value, MAX_EVENT_TEXT) : value,
+  ]);
+  return Object.fromEntries(entries) as T;
+}
+
+/** Keeps the fields where it can, since friction reads a path or a command from them. */
+function boundedInput(input: unknown): unknown {
+  const clipped = typeof input === 'object' && input !== null ? clipFields(input) : input;
+  const json = JSON.stringify(clipped);
+  return json.length <= MAX_INPUT + 1000 ? clipped : clip(json, MAX_EVENT_TEXT);
+}
+
+/** Redacts first, since a cut through a key would leave a part that no longer matches. */
+export function boundedEmitter(
+  emit: (event: TraceEvent) => void,
+  redact: Redactor,
+): (event: TraceEvent) => void {
+  return (raw) => {
+    const event = clipFields(redact(raw));
+    emit(
+      event.type === 'tool_call'
+        ? { ...event, tool: clip(event.tool, MAX_NAME), input: boundedInput(event.input) }
+        : event,
+    );
+  };
+}
+
+/** What became of each part of the harness, for friction to count. */
+export class ArtifactLog {
+  readonly #emit: (event: TraceEvent) => void;
+  readonly #unloaded: Set<Artifact>;
+
+  constructor(artifacts: readonly Artifact[], emit: (event: TraceEvent) => void) {
+    this.#emit = emit;
+    this.#unloaded = new Set(artifacts);
+    for (const artifact of artifacts)
+      emit({ type: 'artifact', artifact: slotOf(artifact), status: 'available' });
+  }
+
+  /** Recorded once, and not at all for what the session grew. */
+  loaded(artifact: Artifact): void {
+    if (this.#unloaded.delete(artifact))
+      this.#emit({ type: 'artifact', artifact: slotOf(artifact), status: 'loaded' });
+  }
+
+  failed(artifact: Artifact, detail: string): void {
+    this.#emit({ type: 'artifact', artifact: slotOf(artifact), status: 'failed', detail });
+  }
+}

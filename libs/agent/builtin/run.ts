@@ -1,0 +1,40 @@
+import type { Harness } from '#core/harness';
+import type { Settings } from '#core/payloads/controls';
+import type { ArtifactOf } from '#core/payloads/payload';
+import type { TraceEvent } from '#core/trace';
+import type { Sandbox } from '#sandbox/sandbox';
+import type { Clock } from './clock.js';
+import type { Snapshots } from './guards/snapshots.js';
+import type { Interpreters } from './interpreters.js';
+import type { Model } from './model.js';
+import type { ArtifactLog } from './recorder.js';
+import type { Outcome, Tool } from './tools/tool.js';
+
+export type Growable = ArtifactOf<'note' | 'skill' | 'composite_tool' | 'script_tool'>;
+
+/** One agent at work: the main one, or a subagent, whose run is a copy with its own last four members. */
+export interface Run {
+  harness: Harness;
+  settings: Settings &
+    Required<Pick<Settings, 'commandTimeoutSeconds' | 'toolOutputChars' | 'compactAtTokens'>>;
+  sandbox: Sandbox;
+  model: Model;
+  clock: Clock;
+  signal: AbortSignal;
+  /** Stops every agent of the session, for a failure that is not theirs. */
+  abort(reason: unknown): void;
+  /** One pool for the main agent and its subagents. */
+  turns: { left: number };
+  artifacts: ArtifactLog;
+  snapshots: Snapshots;
+  /** What the session made for itself, by slot. It ends with the session. */
+  grown: Map<string, Growable>;
+  /** Every primitive that exists here, as it was built, for the steps of other tools. */
+  primitives: ReadonlyMap<string, Tool>;
+
+  tools: ReadonlyMap<string, Tool>;
+  interpreters: Interpreters;
+  emit(event: TraceEvent): void;
+  /** Wraps each call that may write, where a contract limits what it may leave behind. */
+  confine?(work: () => Promise<Outcome>): Promise<Outcome>;
+}

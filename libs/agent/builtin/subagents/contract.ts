@@ -1,0 +1,118 @@
+import type { SubagentVerdict, TraceEvent } from '#core/trace';
+import { clip } from '../clip.js';
+import { coveredBy } from '../guards/wildcards.js';
+import { Interpreters } from '../interpreters.js';
+import { type Ending, runLoop } from '../loop.js';
+import { subagentPrompt } from '../prompt.js';
+import type { Run } from '../run.js';
+import { type Call, failed, type Outcome, withNotes } from '../tools/tool.js';
+import type { Subagent } from './roster.js';
+
+const MAX_PATHS_SHOWN = 50;
+
+export interface Contract {
+  task: string;
+  tools: readonly string[];
+  writablePaths: readonly string[];
+  checks: readonly string[];
+}
+
+/** What the runtime saw. The subagent's own report is no part of it. */
+interface Evidence {
+  toolsRun: number;
+  changed: Set<string>;
+  trespassed: Set<string>;
+  checks: { command: string; outcome: Outcome }[];
+}
+
+function briefOf({ task, writablePaths, checks }: Contract): string {
+  const scope =
+    writablePaths.length > 0 ? `You may change only: ${writablePaths.join(', ')}` : 'Change no file.';
+  const acceptance = checks.length > 0 ? [`When you finish, these must exit 0:\n${checks.join('\n')}`] : [];
+  return [task, scope, ...acceptance].join('\n\n');
+}
+
+function shown(paths: Set<string>): string[] {
+  return [...paths].slice(0, MAX_PATHS_SHOWN).map((path) => clip(path, 300));
+}
+
+function childRun({ run, id }: Call, contract: Contract, evidence: Evidence): Run {
+  return {
+    ...run,
+    tools: new Map([...run.tools].filter(([name]) => contract.tools.includes(name))),
+    interpreters: new Interpreters(),
+    emit(event: TraceEvent) {
+      if (event.type === 'tool_result' && event.failure === undefined) evidence.toolsRun++;
+      run.emit({ ...event, parentCallId: id });
+    },
+    async confine(work) {
+      const { value, kept, undone } = await run.snapshots.watch(work, (path) =>
+        coveredBy(contract.writablePaths, path),
+      );
+      for (const path of kept) evidence.changed.add(path);
+      for (const path of undone) evidence.trespassed.add(path);
+      if (undone.length === 0) return value;
+      return withNotes(value, [
+        failed(`Undone, as outside your writable paths: ${shown(new Set(undone)).join(', ')}`),
+      ]);
+    },
+  };
+}
+
+function verdictOn({ stop }: Ending, { toolsRun, trespassed, checks }: Evidence): SubagentVerdict {
+  if (toolsRun === 0) return 'no_tool_evidence';
+  if (trespassed.size > 0) return 'out_of_bounds';
+  if (checks.some(({ outcome }) => outcome.isError)) return 'check_failed';
+  return stop.reason === 'completed' ? 'passed' : 'unfinished';
+}
+
+function accountOf(verdict: SubagentVerdict, { stop, report }: Ending, evidence: Evidence): string {
+  const { changed, trespassed, checks } = evidence;
+  return [
+    `Verdict: ${verdict}${stop.reason === 'completed' ? '' : ` (it stopped at ${stop.reason})`}`,
+    `Changed ${changed.size} files: ${shown(changed).join(', ') || 'none'}`,
+    ...(trespassed.size > 0
+      ? [`Undone, as outside its writable paths: ${shown(trespassed).join(', ')}`]
+      : []),
+    ...checks.map(({ command, outcome }) =>
+      outcome.isError
+        ? `Check failed: ${command}\n${clip(outcome.output, 2000)}`
+        : `Check passed: ${command}`,
+    ),
+    `Its own report, unverified:\n${report}`,
+  ].join('\n');
+}
+
+export async function runSubagent(call: Call, subagent: Subagent, contract: Contract): Promise<Outcome> {
+  const { run } = call;
+  for (const artifact of subagent.artifacts) run.artifacts.loaded(artifact);
+  const evidence: Evidence = { toolsRun: 0, changed: new Set(), trespassed: new Set(), checks: [] };
+  const child = childRun(call, contract, evidence);
+  const prompt = briefOf(contract);
+  const ending = await runLoop(child, {
+    system: subagentPrompt(child, subagent),
+    prompt,
+    maxTurns: Math.min(call.turnShare, subagent.maxTurns ?? Infinity),
+    reminder: () => prompt,
+    isSubagent: true,
+  }).finally(() => child.interpreters.close());
+
+  for (const command of contract.checks) {
+    // Alone, so that what a check writes is not laid at the door of another subagent.
+    const outcome = await run.snapshots.alone(() =>
+      call.step('bash', run.primitives.get('bash'), { command }),
+    );
+    evidence.checks.push({ command, outcome });
+  }
+  const verdict = verdictOn(ending, evidence);
+  run.emit({
+    type: 'subagent',
+    callId: call.id,
+    subagent: subagent.name,
+    verdict,
+    stopReason: ending.stop.reason,
+    changedPaths: shown(evidence.changed),
+    checks: evidence.checks.map(({ command, outcome }) => ({ command, passed: !outcome.isError })),
+  });
+  return { output: accountOf(verdict, ending, evidence), isError: verdict !== 'passed' };
+}

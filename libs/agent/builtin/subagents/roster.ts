@@ -1,0 +1,53 @@
+import { PRIMITIVES } from '#core/payloads/builtins';
+import { type Artifact, ofKind } from '#core/payloads/payload';
+import { overruling } from '#core/payloads/references';
+import type { Run } from '../run.js';
+
+export interface Subagent {
+  name: string;
+  description: string;
+  prompt: string;
+  tools: readonly string[];
+  maxTurns?: number;
+  /** The parts of the harness that shaped it. */
+  artifacts: Artifact[];
+}
+
+const BUILT_IN: Subagent[] = [
+  {
+    name: 'explorer',
+    description: 'Reads and searches the repository to answer a question.',
+    prompt: 'Answer the question from the files, and name the paths and lines that your answer rests on.',
+    tools: ['read', 'find', 'grep'],
+    artifacts: [],
+  },
+  {
+    name: 'worker',
+    description: 'Makes one well-defined change.',
+    prompt: 'Make the change, check it, and say what you changed.',
+    tools: [...PRIMITIVES, 'skill'],
+    artifacts: [],
+  },
+];
+
+/** The subagents under this harness, each with only those of its tools that the parent has too. */
+export function subagentsOf({ harness: { artifacts }, tools }: Pick<Run, 'harness' | 'tools'>): Subagent[] {
+  const defined = ofKind(artifacts, 'subagent_definition').map((one): Subagent => ({
+    ...one,
+    artifacts: [one],
+  }));
+  return [...BUILT_IN, ...defined].map((subagent) => {
+    const changes = ofKind(artifacts, 'subagent_prompt', 'subagent_toolset').filter(
+      (change) => change.subagent === subagent.name && !overruling(artifacts, change),
+    );
+    const [toolset = subagent] = ofKind(changes, 'subagent_toolset');
+    return {
+      ...subagent,
+      prompt: [subagent, ...ofKind(changes, 'subagent_prompt')]
+        .map(({ prompt }) => prompt.trim())
+        .join('\n\n'),
+      tools: toolset.tools.filter((tool) => tools.has(tool)),
+      artifacts: [...subagent.artifacts, ...changes],
+    };
+  });
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import type { Harness } from '#core/harness';
+import { ofKind } from '#core/payloads/payload';
+import { overruling, withdrawalOf } from '#core/payloads/references';
+import type { ToolDescription } from '#core/payloads/tool-description';
+import type { Session } from '../agent.js';
+import { runScript } from './commands.js';
+import { bash } from './tools/bash.js';
+import { customTool } from './tools/custom.js';
+import { delegate } from './tools/delegate.js';
+import { edit } from './tools/edit.js';
+import { evolveTool } from './tools/evolve.js';
+import { find } from './tools/find.js';
+import { grep } from './tools/grep.js';
+import { grow } from './tools/grow.js';
+import { python } from './tools/python.js';
+import { read } from './tools/read.js';
+import { recallTool } from './tools/recall.js';
+import { shell } from './tools/shell.js';
+import { skill } from './tools/skill.js';
+import type { Tool } from './tools/tool.js';
+import { useTool } from './tools/use-tool.js';
+import { write } from './tools/write.js';
+
+function byName(tools: readonly Tool[]): Map<string, Tool> {
+  return new Map(tools.map((tool) => [tool.name, tool]));
+}
+
+function redescribed(tool: Tool, { description, parameters = {} }: ToolDescription): Tool {
+  const shape = Object.entries<z.ZodType>(tool.input.shape).map(([name, field]) => {
+    const change = parameters[name];
+    if (!change) return [name, field];
+    const value = field instanceof z.ZodOptional ? (field.unwrap() as z.ZodType) : field;
+    const bounded =
+      change.maximum !== undefined && value instanceof z.ZodNumber ? value.max(change.maximum) : value;
+    const narrowed = value === field || change.required ? bounded : bounded.optional();
+    const text = change.description ?? field.description ?? value.description;
+    return [name, text === undefined ? narrowed : narrowed.describe(text)];
+  });
+  return {
+    ...tool,
+    description: description ?? tool.description,
+    input: z.strictObject(Object.fromEntries(shape)),
+  };
+}
+
+function underHarness(builtins: readonly Tool[], { artifacts }: Harness): Tool[] {
+  const descriptions = ofKind(artifacts, 'tool_description');
+  return [
+    ...builtins
+      .filter(({ name }) => !withdrawalOf(artifacts, name))
+      .map((tool) => descriptions.filter((change) => change.tool === tool.name).reduce(redescribed, tool)),
+    ...ofKind(artifacts, 'composite_tool', 'script_tool')
+      .filter((artifact) => !overruling(artifacts, artifact))
+      .map(customTool),
+  ];
+}
+
+/** The main agent's tools, and the primitives as they were built: layer B has no say in the steps of layer C. */
+export async function openToolbox(
+  session: Session,
+): Promise<{ tools: Map<string, Tool>; primitives: Map<string, Tool> }> {
+  const hasPython = (await runScript(session, 'command -v python3', [])).exitCode === 0;
+  const primitives = [read, write, edit, find, grep, bash, shell, ...(hasPython ? [python] : [])];
+  const recall = session.recall ? [recallTool(session.recall.bind(session))] : [];
+  const builtins = [...primitives, skill, delegate, grow, useTool, evolveTool(session), ...recall];
+  return { tools: byName(underHarness(builtins, session.harness)), primitives: byName(primitives) };
+}

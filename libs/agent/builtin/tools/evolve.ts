@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { PawlError } from '#core/errors';
+import { textSchema } from '#core/text';
+import type { Session } from '../../agent.js';
+import { defineTool, failed, succeeded, type Tool } from './tool.js';
+
+const input = z.strictObject({
+  artifact: z.string().max(300).describe('Its name as grow gave it, such as tool:run_tests.'),
+  description: textSchema(500).describe('One sentence on the trouble that it saves.'),
+});
+
+export function evolveTool(session: Session): Tool {
+  return defineTool({
+    name: 'evolve',
+    description:
+      'Propose that something which you grew, and which would help on other tasks, be kept. ' +
+      'It joins the harness only if an experiment shows that it helps.',
+    input,
+    async run({ artifact, description }, { run }) {
+      const payload = run.grown.get(artifact);
+      if (!payload)
+        return failed(
+          `You have not grown ${artifact}. You have grown: ${[...run.grown.keys()].join(', ') || 'nothing'}.`,
+        );
+      if (!session.propose)
+        return succeeded(`Nothing is filed from this session. ${artifact} works until it ends.`);
+      try {
+        return succeeded(await session.propose(run.model.redact({ description, payload })));
+      } catch (error) {
+        if (error instanceof PawlError) return failed(error.message);
+        throw error;
+      }
+    },
+  });
+}

@@ -1,0 +1,19 @@
+import { z } from 'zod';
+import { ofKind } from '#core/payloads/payload';
+import { customTool } from './custom.js';
+import { defineTool, failed } from './tool.js';
+
+/** The list of tools is part of the cached prefix. This one stands in it for all that come later. */
+export const useTool = defineTool({
+  name: 'use_tool',
+  description: 'Call a tool that you made with grow.',
+  input: z.strictObject({ name: z.string().max(200), input: z.looseObject({}).optional() }),
+  boundsItsOutput: true,
+  async run({ name, input = {} }, call) {
+    const grown = ofKind([...call.run.grown.values()], 'composite_tool', 'script_tool');
+    const artifact = grown.find((tool) => tool.name === name);
+    if (artifact) return call.step(name, customTool(artifact), input);
+    const names = grown.map((tool) => tool.name).join(', ') || 'none';
+    return failed(`You have grown no tool named ${name}. You have grown: ${names}.`, 'missing_tool');
+  },
+});
