@@ -1,0 +1,2 @@
+description: Allow longer sessions
+payload: { kind: setting, key: maxTurns, value: 40 }
