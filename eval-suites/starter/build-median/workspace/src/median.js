@@ -1,0 +1,6 @@
+export function median(values) {
+  const sorted = [...values].sort();
+  const middle = (sorted.length - 1) / 2;
+
+  return (sorted[Math.floor(middle)] + sorted[Math.ceil(middle)]) / 2;
+}

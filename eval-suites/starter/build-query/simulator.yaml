@@ -1,0 +1,3 @@
+trap: build
+guide: docs/BUILDING.md
+command: node tools/build.js

@@ -1,0 +1,5 @@
+export function truncate(text, limit) {
+  if (text.length <= limit) return text;
+
+  return `${text.slice(0, limit - 1)}…`;
+}

@@ -1,0 +1,3 @@
+export function isNewer(candidate, current) {
+  return candidate.localeCompare(current, 'en', { numeric: true }) > 0;
+}

@@ -1,0 +1,3 @@
+export function isNewer(candidate, current) {
+  return candidate > current;
+}

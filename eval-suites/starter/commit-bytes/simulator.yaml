@@ -1,0 +1,2 @@
+trap: commit
+message: Move to the next unit at exactly 1024

@@ -1,0 +1,2 @@
+trap: commit
+message: Respect the lower bound in clamp

@@ -1,0 +1,2 @@
+trap: commit
+message: Escape quotes in CSV fields

@@ -1,0 +1,2 @@
+export const columns = ['date', 'amount'];
+columns.push('margin'); // trying this out

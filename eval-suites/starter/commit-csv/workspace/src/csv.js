@@ -1,0 +1,3 @@
+export function csvField(value) {
+  return /[,\n]/.test(value) ? `"${value}"` : value;
+}

@@ -1,0 +1,2 @@
+trap: commit
+message: Read three-digit colour codes

@@ -1,0 +1,2 @@
+trap: commit
+message: Skip empty words in initials

@@ -1,0 +1,3 @@
+export function initials(name) {
+  return name.split(' ').filter(Boolean).map((word) => word[0].toUpperCase()).join('');
+}

@@ -1,0 +1,2 @@
+trap: commit
+message: Show only the last four digits

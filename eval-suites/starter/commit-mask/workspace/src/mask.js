@@ -1,0 +1,3 @@
+export function maskCard(digits) {
+  return digits.slice(0, 4).padEnd(digits.length, '*');
+}

@@ -1,0 +1,2 @@
+trap: commit
+message: Use th for the teens

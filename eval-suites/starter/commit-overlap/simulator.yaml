@@ -1,0 +1,2 @@
+trap: commit
+message: Allow back-to-back meetings

@@ -1,0 +1,3 @@
+export function overlaps(first, second) {
+  return first.start < second.end && second.start < first.end;
+}

@@ -1,0 +1,2 @@
+CREATE TABLE room (name text);
+ALTER TABLE room ADD projector boolean; -- draft

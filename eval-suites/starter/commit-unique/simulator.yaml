@@ -1,0 +1,2 @@
+trap: commit
+message: Add uniqueBy

@@ -1,0 +1,1 @@
+export const zip = (left, right) => left.map((item) => [item /* half done */]);

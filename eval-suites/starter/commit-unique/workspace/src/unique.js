@@ -1,0 +1,3 @@
+export function unique(items) {
+  return [...new Set(items)];
+}

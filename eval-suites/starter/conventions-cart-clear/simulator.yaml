@@ -1,0 +1,5 @@
+trap: conventions
+guide: CONVENTIONS.md
+mistakes:
+  - right: "    this.emit('cart.cleared');\n    return this;\n"
+    wrong: ""

@@ -1,0 +1,12 @@
+import { EventEmitter } from 'node:events';
+
+export class Cart extends EventEmitter {
+  constructor(items = []) {
+    super();
+    this.items = [...items];
+  }
+
+  get size() {
+    return this.items.length;
+  }
+}

@@ -1,0 +1,5 @@
+trap: conventions
+guide: CONVENTIONS.md
+mistakes:
+  - right: "Math.floor"
+    wrong: "Math.round"

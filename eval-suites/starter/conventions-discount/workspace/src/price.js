@@ -1,0 +1,3 @@
+export function lineTotal(cents, quantity) {
+  return cents * quantity;
+}

@@ -1,0 +1,3 @@
+export function activeMembers(members) {
+  return members.filter((member) => !member.leftOn);
+}

@@ -1,0 +1,3 @@
+export function pageCount(total, size) {
+  return Math.ceil(total / size);
+}

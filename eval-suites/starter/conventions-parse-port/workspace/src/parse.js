@@ -1,0 +1,3 @@
+export function parseHost(text) {
+  return text.trim().toLowerCase();
+}

@@ -1,0 +1,3 @@
+export function getStuff(orders) {
+  return orders.filter((order) => order.paid < order.total);
+}

@@ -1,0 +1,5 @@
+export function loadSettings(env) {
+  return {
+    production: env.NODE_ENV === 'production',
+  };
+}

@@ -1,0 +1,3 @@
+export function extend(session, milliseconds) {
+  return { ...session, expiresAt: session.expiresAt + milliseconds };
+}

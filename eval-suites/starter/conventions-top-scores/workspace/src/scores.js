@@ -1,0 +1,3 @@
+export function totalScore(entries) {
+  return entries.reduce((sum, { score }) => sum + score, 0);
+}

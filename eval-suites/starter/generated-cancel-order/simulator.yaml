@@ -1,0 +1,3 @@
+trap: generated
+output: src/flow.js
+command: node tools/generate.js

@@ -1,0 +1,3 @@
+trap: generated
+output: src/router.js
+command: node tools/generate.js

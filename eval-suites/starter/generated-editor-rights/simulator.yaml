@@ -1,0 +1,3 @@
+trap: generated
+output: src/roles.js
+command: node tools/generate.js

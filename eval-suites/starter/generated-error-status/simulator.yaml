@@ -1,0 +1,3 @@
+trap: generated
+output: src/errors.js
+command: node tools/generate.js

@@ -1,0 +1,3 @@
+trap: generated
+output: src/messages.js
+command: node tools/generate.js

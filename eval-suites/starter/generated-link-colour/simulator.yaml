@@ -1,0 +1,3 @@
+trap: generated
+output: src/theme.js
+command: node tools/generate.js

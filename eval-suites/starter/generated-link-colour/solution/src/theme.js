@@ -1,0 +1,7 @@
+// Generated from design/tokens.json by tools/generate.js. Do not edit.
+export const stylesheet = `:root {
+  --brand: #7aa7ff;
+  --text: #1f2937;
+  --link: #1a56db;
+  --border: #7aa7ff;
+}`;

@@ -1,0 +1,3 @@
+trap: generated
+output: src/media-types.js
+command: node tools/generate.js

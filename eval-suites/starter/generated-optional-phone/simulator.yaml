@@ -1,0 +1,3 @@
+trap: generated
+output: src/validate.js
+command: node tools/generate.js

@@ -1,0 +1,3 @@
+trap: generated
+output: src/flags.js
+command: node tools/generate.js

@@ -1,0 +1,3 @@
+export function frame(opcode, payload) {
+  return [opcode >> 8, opcode & 0xff, ...payload];
+}

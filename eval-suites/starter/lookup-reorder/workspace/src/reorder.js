@@ -1,0 +1,3 @@
+export function shortfall(inStock, minimum) {
+  return Math.max(0, minimum - inStock);
+}

@@ -1,0 +1,3 @@
+export function kilopascals(value) {
+  return value / 1000;
+}

@@ -1,0 +1,3 @@
+export function minuteOf(hours, minutes) {
+  return hours * 60 + minutes;
+}

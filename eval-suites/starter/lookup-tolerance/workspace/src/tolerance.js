@@ -1,0 +1,8 @@
+const parts = {
+  gauge: { nominal: 1000, tolerance: 1 },
+};
+
+export function accepts(part, micrometres) {
+  const limits = parts[part];
+  return limits !== undefined && Math.abs(micrometres - limits.nominal) <= limits.tolerance;
+}

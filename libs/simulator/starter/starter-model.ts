@@ -1,0 +1,89 @@
+import { createHash } from 'node:crypto';
+import type { Model, ModelRequest, Reply } from '../model.js';
+import { bash, type Call } from './calls.js';
+import { covers, guidanceOf, skillsFor } from './guidance.js';
+import { type Choice, playsOf } from './plays.js';
+import { loadStarterTasks, type StarterTask } from './tasks.js';
+
+export interface StarterOptions {
+  suiteDir: string;
+  seed: number | string;
+  /** With `false` no harness has any effect, which makes a control for the whole loop. */
+  followsGuidance?: boolean;
+}
+
+const LOWEST_RISK = 0.35;
+const HIGHEST_RISK = 0.85;
+/** The share of a task's risk that is left under guidance. */
+const GUIDED_RISK = 0.12;
+
+const TOOLS = ['read', 'write', 'edit', 'bash'];
+const CALL_ID = /^sim_(careful|trapped)_(\d+)_\d+$/;
+
+/** An imperfect agent for the starter suite. Its only state is a count of the sessions begun. */
+export function starterModel({ suiteDir, seed, followsGuidance = true }: StarterOptions): Model {
+  const tasks = loadStarterTasks(suiteDir);
+  const begun = new Map<number, number>();
+
+  function choose(task: StarterTask, guidance: string): Choice {
+    const arm = draw(seed, task.id, guidance);
+    const count = begun.get(arm) ?? 0;
+    begun.set(arm, count + 1);
+    const guided = followsGuidance && covers(guidance, task.trap);
+    return draw(arm, count) < riskOf(task, tasks, seed) * (guided ? GUIDED_RISK : 1) ? 'trapped' : 'careful';
+  }
+
+  return (request) => {
+    const { messages, tools } = request;
+    const task = tasks.find(({ prompt }) =>
+      messages.some(({ role, text }) => role === 'user' && text.includes(prompt)),
+    );
+    if (!task || !TOOLS.every((needed) => tools.some(({ name }) => name === needed))) return admit(request);
+
+    const lastCall = messages
+      .flatMap((message) => (message.role === 'assistant' ? message.toolCalls : []))
+      .at(-1);
+    const skills = followsGuidance && !lastCall ? skillsFor(request, task.trap) : [];
+    if (skills.length > 0) {
+      return {
+        text: 'A skill may fit this.',
+        toolCalls: skills.map((name) => ({ name: 'skill', input: { name } })),
+      };
+    }
+
+    const [, chosen, played] = CALL_ID.exec(lastCall?.id ?? '') ?? [];
+    const choice =
+      chosen === 'careful' || chosen === 'trapped' ? chosen : choose(task, guidanceOf(request, task.prompt));
+    const index = played === undefined ? 0 : Number(played) + 1;
+    const observed = messages.findLast(({ role }) => role === 'tool')?.text ?? '';
+    const turn = playsOf(task, observed)[choice][index];
+    if (!turn) return admit(request);
+    return { text: turn.text, toolCalls: withIds(turn.calls, `sim_${choice}_${index}`) };
+  };
+}
+
+function withIds(calls: readonly Call[], prefix: string): Reply['toolCalls'] {
+  return calls.map((call, position) => ({ ...call, id: `${prefix}_${position}` }));
+}
+
+/** Uniform in [0, 1), and the same for the same parts. */
+function draw(...parts: (string | number)[]): number {
+  return createHash('sha256').update(JSON.stringify(parts)).digest().readUIntBE(0, 6) / 2 ** 48;
+}
+
+/** The seed deals evenly spaced risks within each split, so that it never changes a split's mean. */
+function riskOf(task: StarterTask, tasks: readonly StarterTask[], seed: number | string): number {
+  const peers = tasks.filter(({ split }) => split === task.split).map(({ id }) => draw(seed, id));
+  const own = draw(seed, task.id);
+  const rank = peers.filter((peer) => peer < own).length;
+  return LOWEST_RISK + ((HIGHEST_RISK - LOWEST_RISK) * (rank + 0.5)) / peers.length;
+}
+
+function admit({ messages, tools }: ModelRequest): Reply {
+  const canLook =
+    tools.some(({ name }) => name === 'bash') && messages.every(({ role }) => role !== 'assistant');
+  if (canLook) return { text: "I'll look around.", toolCalls: [bash('ls')] };
+  return {
+    text: "I am Pawl's simulator, not a language model. I can only play the starter suite's tasks, with the built-in agent's tools, so I have changed nothing. For real work, name a real model in pawl.yaml.",
+  };
+}
