@@ -3,8 +3,8 @@ import type { Bettor } from './bettor.js';
 /** The share of its wealth that an account loses on a pair that goes against it by its whole cap. */
 const EXPOSURE = 0.95;
 /** The first account's share of the starting wealth. Each later one gets the same share of what is left. */
-const SHARE = 0.6;
-const ACCOUNTS = 16;
+const SHARE = 0.7;
+const ACCOUNTS = 12;
 
 /**
  * Bets that the mean of unbounded differences is high. No test can do that without a bound, since a loss
@@ -14,14 +14,15 @@ const ACCOUNTS = 16;
  */
 export class AmountBettor implements Bettor {
   private pairs = 0;
-  private accounts: { cap: number; stake: number; logPayout: number; payout: number }[];
+  /** An account holds `payout * exp(logScale)`, which as one number could overflow. */
+  private accounts: { cap: number; stake: number; payout: number; logScale: number }[];
 
   constructor(firstCap: number) {
     this.accounts = Array.from({ length: ACCOUNTS }, (_, level) => ({
       cap: firstCap * 2 ** level,
       stake: EXPOSURE / (firstCap * 2 ** level),
-      logPayout: Math.log(SHARE * (1 - SHARE) ** level),
-      payout: 1,
+      payout: SHARE * (1 - SHARE) ** level,
+      logScale: 0,
     }));
   }
 
@@ -38,7 +39,7 @@ export class AmountBettor implements Bettor {
     for (const account of this.accounts) {
       account.payout *= 1 + account.stake * difference;
       if (account.payout > 1e100 || account.payout < 1e-100) {
-        account.logPayout += Math.log(account.payout);
+        account.logScale += Math.log(account.payout);
         account.payout = 1;
       }
     }
@@ -46,8 +47,9 @@ export class AmountBettor implements Bettor {
 
   logWealth(mean: number): number {
     let wealth = 0;
-    for (const { stake, logPayout, payout } of this.accounts) {
-      wealth += Math.exp(logPayout + Math.log(payout) - this.pairs * Math.log1p(stake * mean));
+    for (const { stake, payout, logScale } of this.accounts) {
+      const exponent = mean === 0 ? logScale : logScale - this.pairs * Math.log1p(stake * mean);
+      wealth += exponent === 0 ? payout : payout * Math.exp(exponent);
     }
     return Math.log(wealth);
   }

@@ -2,12 +2,11 @@ import { AmountBettor } from './amount-bettor.js';
 import { AmountTally } from './amount-tally.js';
 import { lowerBound, progress, type Levels } from './bettor.js';
 import type { Amount, Measures } from './metrics.js';
+import type { GatePolicy } from './policy.js';
 import type { MetricReading } from './reading.js';
 
 /** The first pairs only set the scale. Betting on them too would let the stakes see their own outcomes. */
 const SCALE_PAIRS = 8;
-/** The first cap, in mean trials. A proof takes pairs in proportion to it. */
-const CAP_IN_MEANS = 10;
 
 const FUTILITY_LEVEL = 0.05;
 const FUTILITY_PAIRS = 30;
@@ -23,7 +22,7 @@ export class AmountEvidence {
 
   constructor(
     metric: Amount,
-    private readonly minSaving: number,
+    private readonly policy: GatePolicy,
     private readonly levels: Levels,
   ) {
     this.tally = new AmountTally(metric);
@@ -36,7 +35,7 @@ export class AmountEvidence {
       this.bettors.saving.add(-difference);
       this.bettors.rise.add(difference);
     } else if (this.tally.pairs >= SCALE_PAIRS) {
-      const cap = CAP_IN_MEANS * Math.max(this.tally.baseline, this.tally.candidate);
+      const cap = this.policy.outlierCap * Math.max(this.tally.baseline, this.tally.candidate);
       if (cap > 0) this.bettors = { saving: new AmountBettor(cap), rise: new AmountBettor(cap) };
     }
   }
@@ -80,8 +79,9 @@ export class AmountEvidence {
     const { pairs, baseline, delta } = this.tally;
     const ready = Math.min(1, pairs / FUTILITY_PAIRS);
     if (pairs < 2 || baseline === 0) return ready;
+    const { minSaving } = this.policy;
     const variance = Math.max(MIN_VARIANCE, this.tally.variance(1) / baseline ** 2);
-    const logRatio = (pairs * this.minSaving * (this.minSaving / 2 + delta / baseline)) / variance;
+    const logRatio = (pairs * minSaving * (minSaving / 2 + delta / baseline)) / variance;
     return Math.min(ready, progress(logRatio, FUTILITY_LEVEL));
   }
 }

@@ -2,17 +2,19 @@ import { z } from 'zod';
 import { AmountEvidence } from './amount-evidence.js';
 import type { Levels } from './bettor.js';
 import { judgeGuardrails, type Guardrail } from './guardrails.js';
-import { Health } from './health.js';
+import { Health, unreportedWarning } from './health.js';
 import { AMOUNTS, metricSchema, type Measures, type Pair } from './metrics.js';
 import { gatePolicySchema } from './policy.js';
 import { randomSequence } from './random.js';
+import { isUnique } from './rates.js';
 import type { Reading, Verdict, Warning } from './reading.js';
 import { SuccessEvidence } from './success-evidence.js';
 import { summarize, VERDICTS, type Ending } from './summary.js';
+import { TaskGains } from './task-gains.js';
 
 /** All that is fixed before the first trial. Only `policy.maxTrials` may change later. */
 export const designSchema = z.object({
-  taskIds: z.array(z.string()).min(1),
+  taskIds: z.array(z.string()).min(1).refine(isUnique, 'names a task twice'),
   seed: z.string(),
   primary: metricSchema,
   policy: gatePolicySchema,
@@ -22,8 +24,6 @@ export type GateDesign = z.infer<typeof designSchema>;
 
 /** After this many scored pairs without the primary metric, the agent is taken not to report it. */
 const UNREPORTED_PAIRS = 3;
-/** A gain rests on a single task when that task gives this share of it. */
-const SINGLE_TASK_SHARE = 0.8;
 
 /** The sequential test of one experiment. Its state is a function of the design and the pairs, in order. */
 export class Gate {
@@ -37,8 +37,7 @@ export class Gate {
   private readonly amounts: AmountEvidence[];
   /** The primary metric's evidence, unless that is success. */
   private readonly saving: AmountEvidence | undefined;
-  /** For each task scored, how much better the candidate did on the primary metric, in sum. */
-  private readonly gains = new Map<string, number>();
+  private readonly gains = new TaskGains();
 
   constructor(private readonly design: GateDesign) {
     const { policy, primary, alpha } = design;
@@ -46,7 +45,7 @@ export class Gate {
     this.random = randomSequence(design.seed);
     this.levels = { gain: alpha, harm: policy.alpha };
     this.health = new Health(policy);
-    this.amounts = AMOUNTS.map((metric) => new AmountEvidence(metric, policy.minSaving, this.levels));
+    this.amounts = AMOUNTS.map((metric) => new AmountEvidence(metric, policy, this.levels));
     this.saving = this.amounts.find(({ tally }) => tally.metric === primary);
     this.success = this.saving
       ? new SuccessEvidence(-policy.successMargin, policy.successMargin, this.levels)
@@ -95,7 +94,7 @@ export class Gate {
       health: {
         healthy: this.health.healthy,
         missingPairs: this.health.missingPairs,
-        warnings: [...this.health.warnings, ...this.singleTaskWarnings()],
+        warnings: this.warnings(),
       },
     };
     return { ...reading, summary: summarize({ ending: this.ending, primary, policy, guardrails }, reading) };
@@ -106,7 +105,7 @@ export class Gate {
     for (const amount of this.amounts) amount.add(baseline, candidate);
     const [before, after] = [baseline[this.design.primary], candidate[this.design.primary]];
     if (before === undefined || after === undefined) return;
-    this.gains.set(taskId, (this.gains.get(taskId) ?? 0) + (this.saving ? before - after : after - before));
+    this.gains.add(taskId, this.saving ? before - after : after - before);
   }
 
   private decide(): Ending | null {
@@ -120,20 +119,24 @@ export class Gate {
   private decideOnSuccess(): Ending | null {
     if (this.success.proven) return this.decideOnGuardrails();
     if (this.success.harmed) return 'harm';
-    return this.success.futile && this.mayGiveUp(this.design.policy.minEffect) ? 'futility' : null;
+    return this.success.futile && this.mayGiveUp() ? 'futility' : null;
   }
 
   /** Admission needs both claims, so it is wrong no more often than either, and they need not split alpha. */
   private decideOnSaving(saving: AmountEvidence): Ending | null {
     const { success, design } = this;
-    if (success.harmed && success.delta <= -design.policy.successMargin) {
+    const looksKept = success.delta > -design.policy.successMargin;
+    if (success.harmed && !looksKept) {
       const { baseline, candidate } = saving.tally.perSolved;
       if (saving.futile || (candidate ?? Infinity) >= (baseline ?? 0)) return 'success_lost';
       return saving.proven ? 'success_traded' : null;
     }
-    if (success.proven && saving.proven) return this.decideOnGuardrails();
+    if (saving.proven) {
+      if (success.proven) return this.decideOnGuardrails();
+      return looksKept && success.outOfReach(this.maxPairs - this.added) ? 'margin_out_of_reach' : null;
+    }
     if (saving.harmed) return 'harm';
-    return saving.futile && !saving.proven && this.mayGiveUp(design.policy.minSaving) ? 'futility' : null;
+    return saving.futile && this.mayGiveUp() ? 'futility' : null;
   }
 
   private decideOnGuardrails(): Ending | null {
@@ -142,10 +145,16 @@ export class Gate {
     return states.includes('unclear') ? null : 'gain';
   }
 
-  /** Not while a task is untried that could hold the whole effect by itself. */
-  private mayGiveUp(effect: number): boolean {
-    const tasks = this.design.taskIds.length;
-    return this.gains.size === tasks || 1 / tasks < effect;
+  /**
+   * In a holdout so small that one task can hold the whole effect, the luck of the draw must not hide that
+   * task. So every task is tried first, and their mean change in success must be short of the effect too.
+   */
+  private mayGiveUp(): boolean {
+    const { taskIds, policy } = this.design;
+    const effectInTasks = taskIds.length * (this.saving ? policy.minSaving : policy.minEffect);
+    if (effectInTasks > 1) return true;
+    if (this.gains.tried < taskIds.length) return false;
+    return this.saving !== undefined || Math.abs(this.gains.total) < effectInTasks;
   }
 
   private guardrails(): Guardrail[] {
@@ -171,6 +180,7 @@ export class Gate {
       if (guardrail?.state === 'within' && reading.finding !== 'better') reading.finding = 'within_tolerance';
       metrics[metric] = reading;
     }
+    if (!this.health.healthy) for (const reading of Object.values(metrics)) reading.finding = 'undecided';
     return metrics;
   }
 
@@ -180,17 +190,8 @@ export class Gate {
     return { gain: Math.min(gain, this.success.evidence.gain), futility };
   }
 
-  private singleTaskWarnings(): Warning[] {
-    if (!(this.saving ?? this.success).proven) return [];
-    const gains = [...this.gains];
-    const total = gains.reduce((sum, [, gain]) => sum + gain, 0);
-    const [taskId, largest] = gains.reduce((best, entry) => (entry[1] > best[1] ? entry : best));
-    if (largest < SINGLE_TASK_SHARE * total) return [];
-    return [
-      {
-        code: 'single_task_gain',
-        message: `The gain rests on one task, ${JSON.stringify(taskId)}. It may not carry over to other work; add more tasks of that kind.`,
-      },
-    ];
+  private warnings(): Warning[] {
+    if (this.ending === 'unreported') return [unreportedWarning(this.design.primary)];
+    return [...this.health.warnings, ...((this.saving ?? this.success).proven ? this.gains.warnings : [])];
   }
 }

@@ -4,6 +4,8 @@ import type { GatePolicy } from './policy.js';
 
 /** How many standard errors from its limit an estimate must lie to settle a guardrail. */
 const CLEAR = 2.5;
+/** Fewer pairs than this give no usable standard error. */
+const MIN_PAIRS = 5;
 /** From here on the estimate decides alone: one still this close to its limit could take any budget. */
 const PATIENCE_PAIRS = 300;
 
@@ -29,7 +31,7 @@ export function judgeGuardrails(
       return [];
     const perSolved = tally === cost || tally === tokens;
     const excess = perSolved ? costExcess(tally, tolerance, successRose) : countExcess(tally, tolerance);
-    const clear = Math.abs(excess) >= CLEAR || tally.pairs >= PATIENCE_PAIRS;
+    const clear = tally.pairs >= (Math.abs(excess) >= CLEAR ? MIN_PAIRS : PATIENCE_PAIRS);
     const state = !clear ? 'unclear' : excess > 0 ? 'beyond' : 'within';
     return [{ metric: tally.metric, tolerance, perSolved, state }];
   });

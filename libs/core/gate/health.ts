@@ -1,3 +1,4 @@
+import type { Metric } from './metrics.js';
 import type { GatePolicy } from './policy.js';
 import type { Warning } from './reading.js';
 
@@ -53,4 +54,11 @@ export class Health {
   private get gap(): number {
     return Math.abs(this.candidateMissing - this.baselineMissing);
   }
+}
+
+export function unreportedWarning(primary: Metric): Warning {
+  return {
+    code: 'primary_unreported',
+    message: `No trial reported ${primary}. A command agent reports success alone, and cost needs a known price.`,
+  };
 }

@@ -1,14 +1,23 @@
 import { z } from 'zod';
 import { InvalidInputError, TooLargeError } from '../errors.js';
+import { simulateRuns } from './cohort.js';
 import type { GateDesign } from './gate.js';
 import { metricSchema } from './metrics.js';
 import { gatePolicySchema } from './policy.js';
 import { preflight } from './preflight.js';
-import { randomStream } from './random.js';
-import { MAX_TASKS, mean, ratesFromCounts, shiftRates, taskCountSchema, taskRateSchema } from './rates.js';
-import type { TaskCount, TaskRate } from './rates.js';
-import { verdictSchema, warningSchema } from './reading.js';
-import { outcomesFrom, simulate, type TaskRates } from './simulate.js';
+import {
+  isUnique,
+  MAX_TASKS,
+  mean,
+  ratesFromCounts,
+  taskCountSchema,
+  taskRateSchema,
+  withEffect,
+  effectOf,
+} from './rates.js';
+import type { TaskCount, TaskRate, TaskRates } from './rates.js';
+import { verdictSchema, warningSchema, type Warning } from './reading.js';
+import { percent } from './summary.js';
 
 const ratesSchema = z
   .array(taskRateSchema)
@@ -36,8 +45,8 @@ export const planSchema = z.strictObject({
   policy: gatePolicySchema.prefault({}),
   /** By default the policy's. */
   alpha: z.number().gt(0).max(0.5).optional(),
-  runs: z.int().min(1).max(100_000).default(2000),
-  seed: z.string().max(200).default('pawl'),
+  runs: z.int().min(1).max(50_000).default(2000),
+  seed: z.union([z.string().max(200), z.int()]).default('pawl'),
   usdPerTrial: z.number().min(0).nullish(),
   primary: metricSchema.default('objective_success'),
   /** The candidate's mean of the primary metric over the baseline's. By default it saves `minSaving`. */
@@ -75,27 +84,38 @@ export type Plan = z.infer<typeof planResultSchema>;
 
 /** The rows of a plan, in multiples of the effect sought. */
 const EFFECT_SIZES = [-0.5, 0, 0.5, 1, 2];
-/** About ten seconds for a row. */
-const MAX_TRIALS_SIMULATED = 40_000_000;
+/** The limit on `runs` times `maxTrials`. */
+const MAX_TRIALS_SIMULATED = 50_000_000;
 
 /** What the gate would decide and spend, found by running it on simulated trials. */
 export function plan(request: PlanRequest): Plan {
   const settings = planSchema.parse(request);
   const { policy, primary, runs, seed } = settings;
-  const rates = settings.rates ?? (settings.counts && ratesFromCounts(settings.counts, randomStream(seed)));
+  const rates = settings.rates ?? (settings.counts && ratesFromCounts(settings.counts));
   if (!rates) throw new InvalidInputError('A plan needs pass rates or counts of past trials.');
+  const maxRuns = Math.floor(MAX_TRIALS_SIMULATED / policy.maxTrials);
+  if (runs > maxRuns) {
+    throw new TooLargeError(
+      `With maxTrials at ${policy.maxTrials}, a plan takes at most ${maxRuns} runs; ask for fewer.`,
+    );
+  }
   const taskIds = rates.map(({ task }) => task);
-  const design = { taskIds, seed, primary, policy, alpha: settings.alpha ?? policy.alpha };
+  const design = { taskIds, seed: String(seed), primary, policy, alpha: settings.alpha ?? policy.alpha };
   const baselineRate = mean(rates.map(({ baseline }) => baseline));
 
   const onSuccess = primary === 'objective_success';
+  if (onSuccess && settings.ratio !== undefined) {
+    throw new InvalidInputError(
+      'A ratio needs a primary metric other than success, such as tokens_per_task.',
+    );
+  }
   const atSize = (size: number): Forecast =>
     onSuccess
       ? forecast(design, withEffect(rates, size * policy.minEffect), 1, settings)
       : forecast(design, withEffect(rates, 0), Math.max(0, 1 - size * policy.minSaving), settings);
   const sought = atSize(1);
   const given = rates.map((rate) => ({ ...rate, candidate: rate.candidate ?? rate.baseline }));
-  const described = rates[0]?.candidate !== undefined || (!onSuccess && settings.ratio !== undefined);
+  const described = rates[0]?.candidate !== undefined || settings.ratio !== undefined;
 
   return {
     ...(described ? forecast(design, given, settings.ratio ?? 1 - policy.minSaving, settings) : sought),
@@ -104,53 +124,41 @@ export function plan(request: PlanRequest): Plan {
     runs,
     baselineRate,
     effects: EFFECT_SIZES.map((size) => (size === 1 ? sought : atSize(size))).filter(isNewSize),
-    warnings: preflight(design, settings.rates ? settings.rates.map(asCount) : settings.counts),
+    warnings: [
+      ...preflight(design, settings.rates ? settings.rates.map(asCount) : settings.counts),
+      ...budgetWarnings(sought, policy.maxTrials),
+    ],
   };
 }
 
 function forecast(design: GateDesign, rates: TaskRates[], ratio: number, settings: Settings): Forecast {
   const { runs, usdPerTrial } = settings;
-  const byTask = new Map(rates.map((rate) => [rate.task, rate]));
-  const amount = design.primary === 'objective_success' ? undefined : { metric: design.primary, ratio };
   const verdicts = { improved: 0, no_gain: 0, regressed: 0, tradeoff: 0, inconclusive: 0 };
-  const trials = new Uint32Array(runs);
-  let total = 0;
-  for (let run = 0; run < runs; run++) {
-    const outcomes = outcomesFrom(byTask, randomStream(`${design.seed}/outcomes/${run}`), amount);
-    const gate = simulate({ ...design, seed: `${design.seed}/draws/${run}` }, outcomes);
-    if (gate.verdict) verdicts[gate.verdict]++;
-    total += trials[run] = 2 * gate.pairs;
-    if (run === 20) refuseIfLong(total / (run + 1), runs);
+  const trials: number[] = [];
+  for (const { verdict, pairs } of simulateRuns(design, { rates, ratio }, runs)) {
+    if (verdict) verdicts[verdict]++;
+    trials.push(2 * pairs);
   }
   for (const verdict of verdictSchema.options) verdicts[verdict] /= runs;
   return {
-    effect: Number(mean(rates.map(({ baseline, candidate }) => candidate - baseline)).toFixed(4)) + 0,
-    ratio: amount ? Number(ratio.toFixed(4)) : null,
+    effect: rounded(effectOf(rates)),
+    ratio: design.primary === 'objective_success' ? null : rounded(ratio),
     admitted: verdicts.improved,
     verdicts,
-    meanTrials: total / runs,
-    p90Trials: trials.sort()[Math.ceil(0.9 * runs) - 1] ?? 0,
-    meanCostUsd: typeof usdPerTrial === 'number' ? (usdPerTrial * total) / runs : null,
+    meanTrials: mean(trials),
+    p90Trials: trials.sort((a, b) => a - b)[Math.ceil(0.9 * runs) - 1] ?? 0,
+    meanCostUsd: typeof usdPerTrial === 'number' ? usdPerTrial * mean(trials) : null,
   };
 }
 
-function refuseIfLong(trialsPerRun: number, runs: number): void {
-  if (trialsPerRun * runs <= MAX_TRIALS_SIMULATED) return;
-  throw new TooLargeError(
-    `${runs} runs of about ${Math.round(trialsPerRun)} trials each would take too long to simulate; ask for fewer runs.`,
-  );
-}
-
-function withEffect(rates: readonly TaskRate[], effect: number): TaskRates[] {
-  const shifted = shiftRates(
-    rates.map(({ baseline }) => baseline),
-    effect,
-  );
-  return rates.map(({ task, baseline }, index) => ({
-    task,
-    baseline,
-    candidate: shifted[index] ?? baseline,
-  }));
+function budgetWarnings({ verdicts }: Forecast, maxTrials: number): Warning[] {
+  if (verdicts.inconclusive < 1 / 3) return [];
+  return [
+    {
+      code: 'low_power',
+      message: `With maxTrials at ${maxTrials}, ${percent(verdicts.inconclusive)} of experiments on a change of the size sought would end inconclusive. Raise policy.gate.maxTrials, or seek a larger effect.`,
+    },
+  ];
 }
 
 /** A suite near 0% or 100% has no room for the larger effects, whose rows would repeat the last one. */
@@ -162,6 +170,6 @@ function asCount({ task, baseline }: TaskRate): TaskCount {
   return { taskId: task, trials: 1000, passed: Math.round(1000 * baseline) };
 }
 
-function isUnique(names: string[]): boolean {
-  return new Set(names).size === names.length;
+function rounded(value: number): number {
+  return Math.round(value * 1e4) / 1e4 || 0;
 }

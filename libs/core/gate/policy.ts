@@ -35,6 +35,8 @@ export const gatePolicySchema = section({
   minSaving: share(0.2, 0.99),
   /** How much success such a drop may cost. */
   successMargin: share(0.05, 0.5),
+  /** How many times the mean a trial may cost and still count in full, even if none such has been seen. */
+  outlierCap: wholeNumber(10, 2, 1000),
   tolerances: section({
     cost_usd: tolerance.default(0.25),
     tokens_per_task: tolerance.default(0.25),

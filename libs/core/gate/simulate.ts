@@ -1,6 +1,5 @@
 import { Gate, type GateDesign } from './gate.js';
-import type { Amount, Measures } from './metrics.js';
-import { randomFactor } from './random.js';
+import type { Measures } from './metrics.js';
 
 export type Arm = 'baseline' | 'candidate';
 
@@ -21,35 +20,4 @@ export function simulate(design: GateDesign, outcome: OutcomeSource): Gate {
     });
   }
   return gate;
-}
-
-/** The chance that one trial of a task passes in each arm. */
-export type TaskRates = { task: string } & Record<Arm, number>;
-
-/** How a simulated amount varies, as the sigma of a lognormal factor: among tasks, and among a task's trials. */
-const TASK_SIGMA = 0.8;
-const TRIAL_SIGMA = 0.4;
-
-/**
- * Draws outcomes from pass rates. With `amount`, trials also report that metric, and the candidate's mean is
- * `ratio` times the baseline's on each task.
- */
-export function outcomesFrom(
-  rates: ReadonlyMap<string, TaskRates>,
-  random: () => number,
-  amount?: { metric: Amount; ratio: number },
-): OutcomeSource {
-  const sizes = new Map<string, number>();
-  return (arm, taskId) => {
-    const task = rates.get(taskId);
-    if (!task) throw new Error(`There are no rates for the task ${taskId}.`);
-    const measures: Measures = { objective_success: random() < task[arm] ? 1 : 0 };
-    if (amount) {
-      const size = sizes.get(taskId) ?? randomFactor(random, TASK_SIGMA);
-      sizes.set(taskId, size);
-      measures[amount.metric] =
-        size * randomFactor(random, TRIAL_SIGMA) * (arm === 'candidate' ? amount.ratio : 1);
-    }
-    return measures;
-  };
 }

@@ -1,10 +1,10 @@
 import type { Bettor } from './bettor.js';
 
-/** Until pairs say otherwise, a fifth of them are taken to differ. The guess weighs as much as 10 pairs. */
+/** Until pairs say otherwise, a fifth of them are taken to differ. The guess weighs as much as 30 pairs. */
 const PRIOR_DISCORDANCE = 0.2;
-const PRIOR_PAIRS = 10;
-/** How many pairs at the effect sought the observed mean is blended with before it raises the stake. */
-const SKEPTICISM = 20;
+const PRIOR_PAIRS = 30;
+/** Kelly's stake is best for known odds. With estimated ones, staking too much costs more than too little. */
+const KELLY_FRACTION = 0.9;
 const MAX_STAKE = 0.8;
 
 /**
@@ -20,10 +20,14 @@ export class SuccessBettor implements Bettor {
   private discordant = 0;
   private readonly stakes: number[] = [];
 
-  /** `boundary` is at most 0, and `sought` is the mean above it for which the stakes are sized. */
+  /**
+   * `boundary` is at most 0, and `sought` is the mean above it for which the stakes are sized. A `bold`
+   * bettor sizes them for the observed mean instead, once that is plainly higher.
+   */
   constructor(
     private readonly boundary: number,
     private readonly sought: number,
+    private readonly temper: 'bold' | 'steady',
   ) {}
 
   add(difference: number): void {
@@ -47,14 +51,20 @@ export class SuccessBettor implements Bettor {
     return this.logPayout - logPrice - Math.log(price);
   }
 
+  /** What the next pair is expected to add to `evidence`, if the mean is the one sought. */
+  get pace(): number {
+    return (this.nextStake() * (this.sought - this.boundary)) / 2;
+  }
+
   /** The stake at which wealth grows fastest (Kelly's), which for three outcomes solves a quadratic. */
   private nextStake(): number {
     const pairs = this.stakes.length;
-    const mean = Math.max(this.sought, (this.sum + this.sought * SKEPTICISM) / (pairs + SKEPTICISM));
+    const observed = (this.sum - Math.sqrt(this.discordant + 1) / 2) / (pairs + 5);
+    const mean = this.temper === 'bold' ? Math.max(this.sought, observed) : this.sought;
     const discordance = (this.discordant + PRIOR_DISCORDANCE * PRIOR_PAIRS) / (pairs + PRIOR_PAIRS);
     const a = this.boundary * (1 - discordance);
     const b = discordance - mean * this.boundary;
     const c = mean - this.boundary;
-    return Math.min(MAX_STAKE, (2 * c) / (b + Math.sqrt(b * b - 4 * a * c)));
+    return Math.min(MAX_STAKE, (KELLY_FRACTION * 2 * c) / (b + Math.sqrt(b * b - 4 * a * c)));
   }
 }

@@ -3,9 +3,11 @@ import type { MetricReading } from './reading.js';
 import { SuccessBettor } from './success-bettor.js';
 
 /** The greatest chance of giving up on a gain of the size sought. Overshoot keeps the real one lower. */
-const MISS_RATE = 0.22;
+const MISS_RATE = 0.215;
 /** A loss this large is cheap to prove, so the gate does that before it gives up. */
-const CLEAR_HARM = 0.2;
+const CLEAR_HARM = 0.15;
+/** In standard deviations. */
+const RARE_LUCK = 1.8;
 
 /** Tests whether the mean difference in success is above `boundary`: 0 for a gain, below 0 for a margin. */
 export class SuccessEvidence {
@@ -25,9 +27,10 @@ export class SuccessEvidence {
     effect: number,
     private readonly levels: Levels,
   ) {
-    this.gain = new SuccessBettor(boundary, boundary + effect);
-    this.harm = new SuccessBettor(0, effect);
-    this.futility = new SuccessBettor(-effect, 0);
+    // A margin is so narrow that a bold bettor would mostly chase noise.
+    this.gain = new SuccessBettor(boundary, boundary + effect, boundary < 0 ? 'steady' : 'bold');
+    this.harm = new SuccessBettor(0, CLEAR_HARM, 'bold');
+    this.futility = new SuccessBettor(-effect, 0, 'steady');
     this.goals = { gain: -Math.log(levels.gain), harm: -Math.log(levels.harm) };
   }
 
@@ -58,6 +61,14 @@ export class SuccessEvidence {
 
   get futile(): boolean {
     return this.futility.evidence > -Math.log(MISS_RATE) && this.delta > -CLEAR_HARM;
+  }
+
+  /** Whether even a mean of the size sought would need rare luck to be proven in so many more pairs. */
+  outOfReach(pairs: number): boolean {
+    const expected = pairs * this.gain.pace;
+    // At Kelly's stake, the variance of the log of wealth is about twice its mean.
+    const lucky = expected + RARE_LUCK * Math.sqrt(2 * expected);
+    return this.provenFloor <= this.boundary && this.gain.evidence + lucky < this.goals.gain;
   }
 
   get evidence(): { gain: number; futility: number } {

@@ -12,6 +12,7 @@ export const VERDICTS = {
   success_traded: 'tradeoff',
   guardrail_broken: 'tradeoff',
   out_of_trials: 'inconclusive',
+  margin_out_of_reach: 'inconclusive',
   unhealthy: 'inconclusive',
   unreported: 'inconclusive',
 } as const satisfies Record<string, Verdict>;
@@ -45,6 +46,8 @@ export function summarize(
       return `A tradeoff ${after}: ${change(primary)}, but ${change('objective_success')}.`;
     case 'guardrail_broken':
       return `A tradeoff ${after}: ${change(primary)}, but ${describeBroken(guardrails)}.`;
+    case 'margin_out_of_reach':
+      return `Stopped ${after}: ${change(primary)}, but too few trials are left to show that success is no more than ${margin} lower; raise maxTrials to continue.`;
     case 'unhealthy':
       return `No verdict can be trusted: ${health.missingPairs} of ${pairs} pairs lack a result.`;
     case 'unreported':

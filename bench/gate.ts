@@ -1,0 +1,107 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { messageOf } from '#core/errors';
+import { randomStream } from '#core/gate/random';
+import { effectOf, mean, withEffect } from '#core/gate/rates';
+import { fixedSizeAdmits, fixedSizeFor, onePassAdmits } from './gate/rivals.js';
+import { single, tenCandidates, uselessWindows, type Sampling } from './gate/scenarios.js';
+import { generatedSuites, suitesFrom, type Suite } from './gate/suites.js';
+
+type SizedSuite = Suite & { fixedPairs: number };
+
+const command = new Command('bench:gate')
+  .description('Sets the gate, under the default policy, beside the one-pass rule and the fixed-size test.')
+  .argument('[files...]', 'rates files; without any, suites of four shapes are generated')
+  .option('--runs <n>', 'simulated experiments for each figure', parseRuns, 2000)
+  .option('--seed <text>', 'the seed of the simulated trials', 'pawl')
+  .parse();
+const sampling = command.opts<Sampling>();
+const suites = loadSuites().map((suite) => ({
+  ...suite,
+  fixedPairs: fixedSizeFor(withEffect(suite.baseline, 0.1)),
+}));
+
+printTable(
+  `One candidate (${sampling.runs} runs; share admitted / mean trials)`,
+  ['Case', 'Tasks', 'Effect', 'One pass', 'Fixed size', 'Pawl', 'Interval covers', 'Admitted with 0 inside'],
+  suites.flatMap(singleRows),
+);
+printTable(
+  'Many candidates against one baseline',
+  ['Suite', 'Ten, fixed size', 'Ten, Pawl', 'Ten, Pawl, baseline shared', '50 useless: any admitted'],
+  suites.map(manyRow),
+);
+printTable(
+  'Tokens as the primary metric (share admitted / mean trials)',
+  ['Suite', '30% fewer, same success', '30% fewer, 10 points lower', 'Same tokens', 'Admitted with 0 inside'],
+  suites.map(tokenRow),
+);
+
+function singleRows({ cases, fixedPairs }: SizedSuite): string[][] {
+  return cases.map(({ name, rates }) => {
+    const random = randomStream(`${sampling.seed}/rivals`);
+    const shareOf = (admits: () => boolean): number =>
+      mean(Array.from({ length: sampling.runs }, () => Number(admits())));
+    const pawl = single(rates, sampling);
+    return [
+      name,
+      String(rates.length),
+      String(Math.round(100 * effectOf(rates))),
+      cell({ admitted: shareOf(() => onePassAdmits(rates, random)), meanTrials: 2 * rates.length }),
+      cell({
+        admitted: shareOf(() => fixedSizeAdmits(rates, fixedPairs, random)),
+        meanTrials: 2 * fixedPairs,
+      }),
+      cell(pawl),
+      percent(pawl.covered),
+      String(pawl.contradictions),
+    ];
+  });
+}
+
+function manyRow({ name, baseline, fixedPairs }: SizedSuite): string[] {
+  const fixed = 10 * 2 * fixedPairs;
+  const { alone, shared } = tenCandidates(baseline, sampling);
+  const saving = (trials: number): string => `${Math.round(trials)} (${(fixed / trials).toFixed(2)}x fewer)`;
+  return [name, String(fixed), saving(alone), saving(shared), percent(uselessWindows(baseline, sampling))];
+}
+
+function tokenRow({ name, baseline }: Suite): string[] {
+  const cases = [
+    single(withEffect(baseline, 0), sampling, 0.7),
+    single(withEffect(baseline, -0.1), sampling, 0.7),
+    single(withEffect(baseline, 0), sampling, 1),
+  ];
+  return [name, ...cases.map(cell), String(cases.reduce((sum, figures) => sum + figures.contradictions, 0))];
+}
+
+function loadSuites(): Suite[] {
+  try {
+    return command.args.length > 0 ? suitesFrom(command.args) : generatedSuites();
+  } catch (error) {
+    return command.error(messageOf(error));
+  }
+}
+
+function parseRuns(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number, such as 2000.');
+  return Number(text);
+}
+
+function cell({ admitted, meanTrials }: { admitted: number; meanTrials: number }): string {
+  return `${percent(admitted)} / ${Math.round(meanTrials)}`;
+}
+
+function percent(share: number): string {
+  return `${(100 * share).toFixed(1)}%`;
+}
+
+/** As Markdown, padded so that it also reads well in a terminal. */
+function printTable(title: string, header: string[], rows: string[][]): void {
+  const widths = header.map((name, column) =>
+    Math.max(name.length, ...rows.map((row) => row[column]?.length ?? 0)),
+  );
+  const lines = [header, widths.map((width) => '-'.repeat(width)), ...rows].map(
+    (row) => `| ${row.map((text, column) => text.padEnd(widths[column] ?? 0)).join(' | ')} |`,
+  );
+  console.log([title, '', ...lines, ''].join('\n'));
+}
