@@ -1,22 +1,50 @@
+import type { Session } from '#agent/agent';
 import type { AgentConfig } from '#core/agent-config';
 import type { BlobSource } from '#core/file-tree';
 import type { Harness } from '#core/harness';
-import type { Limits } from '#core/limits';
+import type { Limits, SessionBudget } from '#core/limits';
 import type { Prices } from '#core/prices';
 import type { Task } from '#core/task';
-import type { TraceEvent } from '#core/trace';
-import type { TrialMode } from '#core/trial';
+import type { StopReason, TraceEvent } from '#core/trace';
+import type { Isolation, TrialMode } from '#core/trial';
 
-/** Everything that one trial needs. None of it is a file of the operator's. */
-export interface TrialPlan {
-  mode: TrialMode;
-  task: Task;
+export interface AgentPlan {
   harness: Harness;
   agent: AgentConfig;
   limits: Limits;
   prices: Prices;
   /** The operator's repository and suite, hidden even where they lie under a system folder. */
   privatePaths: readonly string[];
+}
+
+/** Everything that one trial needs. None of it is a file of the operator's. */
+export interface TrialPlan extends AgentPlan {
+  mode: TrialMode;
+  task: Task;
+}
+
+/** Real work on a repository: no task, and no grading. */
+export interface SessionPlan extends AgentPlan {
+  /** The digest of the tree to start from. */
+  workspace: string;
+  prompt: string;
+  /** The patch of the session that this one follows up. */
+  startPatch?: string;
+  /** As a task's `setup` and `budget`. */
+  setup?: string;
+  budget?: Partial<SessionBudget>;
+  /** Handed to the agent as it is. */
+  extras?: Omit<Session, 'prompt' | 'harness' | 'budget' | 'taskBudget' | 'sandbox' | 'emit' | 'signal'>;
+}
+
+export interface SessionResult {
+  stopReason: StopReason;
+  isolation: Isolation;
+  /** Against the workspace, so it includes `startPatch`. It is valid UTF-8 with no NUL, for `git apply`. */
+  patch: string;
+  /** Changed files that the patch lacks, since they are past its size limit. */
+  omittedPaths: string[];
+  agentSeconds: number;
 }
 
 export interface TrialHooks {

@@ -1,0 +1,56 @@
+import pLimit from 'p-limit';
+import { MAX_FILE_BYTES } from '#core/file-tree';
+import { type Entry, type Listing, scan } from './scan.js';
+import type { StartRepository } from './start-repository.js';
+import { type BytePath, parentsOf, type Worktree } from './worktree.js';
+
+export const MAX_NEW_FILES = 200_000;
+
+export interface Change {
+  path: BytePath;
+  before?: Entry;
+  after?: Entry;
+}
+
+/** A worktree, with what it was copied from. */
+export interface Checkout {
+  start: StartRepository;
+  worktree: Worktree;
+  /** By the file system's clock. No process can set a file's ctime back to before it. */
+  copiedMs: number;
+}
+
+export interface Survey {
+  listing: Listing;
+  /** Parents come before their children. */
+  changes: Change[];
+}
+
+/** Finds what differs from the start by looking at the files themselves. Git would believe the agent's index. */
+export async function survey({ start, worktree, copiedMs }: Checkout, signal: AbortSignal): Promise<Survey> {
+  const listing = await scan(worktree, start.listing.size + MAX_NEW_FILES, signal);
+  // A folder that was moved into place brings files with old ctimes.
+  const isTouched = (path: BytePath): boolean =>
+    [...parentsOf(path), path].some((part) => (listing.get(part)?.changedMs ?? copiedMs) >= copiedMs);
+
+  const changes: Change[] = [];
+  const doubtful: { change: Change; mode: 'file' | 'executable' | 'symlink' }[] = [];
+  for (const [path, after] of listing) {
+    const change = { path, before: start.listing.get(path), after };
+    if (change.before?.kind !== after.kind) changes.push(change);
+    else if (after.kind === 'folder' || after.kind === 'special' || !isTouched(path)) continue;
+    else if (change.before.size !== after.size) changes.push(change);
+    else if (after.size <= MAX_FILE_BYTES) doubtful.push({ change, mode: after.kind });
+    else changes.push(change);
+  }
+  await pLimit(4).map(doubtful, async ({ change, mode }) => {
+    signal.throwIfAborted();
+    const [before, after] = await Promise.all([
+      start.worktree.read(change.path, mode),
+      worktree.read(change.path, mode),
+    ]);
+    if (!before.equals(after)) changes.push(change);
+  });
+  for (const [path, before] of start.listing) if (!listing.has(path)) changes.push({ path, before });
+  return { listing, changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)) };
+}

@@ -1,0 +1,72 @@
+import { lstat, mkdir, mkdtemp, readdir, readFile, readlink, writeFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { join } from 'node:path';
+import { sha256 } from '#core/digest';
+import { removeTree, runTool } from '#sandbox/host';
+import type { Checkout } from './changes.js';
+import type { StartRepository } from './start-repository.js';
+import { Worktree } from './worktree.js';
+
+// A checkout's folder is named MACHINE-PID-START-RANDOM after the process that owns it.
+
+/** Another machine's or container's processes can't be seen from here, so its folders go by age. */
+const FOREIGN_MS = 3 * 86_400_000;
+
+const short = (text: string): string => sha256(text).slice(0, 8);
+
+async function machineId(): Promise<string> {
+  return short(`${hostname()} ${await readlink('/proc/self/ns/pid').catch(() => '')}`);
+}
+
+/** Tells a process from an earlier one with the same id. Undefined if none is alive. */
+async function startOf(pid: number): Promise<string | undefined> {
+  try {
+    process.kill(pid, 0);
+  } catch {
+    return undefined;
+  }
+  if (process.platform !== 'linux') return 'unknown';
+  const stat = await readFile(`/proc/${pid}/stat`, 'utf8').catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return ') Z';
+    throw error;
+  });
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  if (fields[0] === 'Z') return undefined;
+  return short(`${await readFile('/proc/sys/kernel/random/boot_id', 'utf8')} ${fields[19]}`);
+}
+
+let ownName: string | undefined;
+
+/** Lends `work` a copy of the start repository. It shares no file with the original, and is removed afterwards. */
+export async function withCheckout<T>(
+  parent: string,
+  start: StartRepository,
+  signal: AbortSignal,
+  work: (checkout: Checkout) => Promise<T>,
+): Promise<T> {
+  ownName ??= `${await machineId()}-${process.pid}-${await startOf(process.pid)}`;
+  await mkdir(parent, { recursive: true, mode: 0o700 });
+  const folder = await mkdtemp(join(parent, `${ownName}-`));
+  try {
+    const worktree = new Worktree(folder);
+    await runTool('cp', ['-a', start.worktree.root, worktree.root], signal);
+    await writeFile(join(folder, 'copied'), '');
+    return await work({ start, worktree, copiedMs: (await lstat(join(folder, 'copied'))).ctimeMs });
+  } finally {
+    // A folder that can't be removed now must not cost the result. It is reclaimed once this process is gone.
+    await removeTree(folder).catch(() => undefined);
+  }
+}
+
+async function isAbandoned(parent: string, name: string): Promise<boolean> {
+  const [machine, pid, start] = name.split('-');
+  if (machine === (await machineId())) return (await startOf(Number(pid))) !== start;
+  const stats = await lstat(join(parent, name)).catch(() => undefined);
+  return stats !== undefined && Date.now() - stats.mtimeMs > FOREIGN_MS;
+}
+
+export async function reclaimCheckouts(parent: string): Promise<void> {
+  for (const name of await readdir(parent).catch(() => [])) {
+    if (await isAbandoned(parent, name)) await removeTree(join(parent, name));
+  }
+}

@@ -1,0 +1,80 @@
+import { copyFile, symlink } from 'node:fs/promises';
+import picomatch from 'picomatch';
+import type { Change, Checkout } from './changes.js';
+import { parentsOf, toText } from './worktree.js';
+
+const MAX_REPORTED = 1000;
+
+/** What commits, branches and the index consist of. All else in a .git can make git run or believe something. */
+const GIT_HISTORY =
+  /^(objects(\/(?!info\/).*)?|refs(\/(?!replace\b).*)?|logs(\/.*)?|rebase-(merge|apply)(\/.*)?|[A-Z_]*(HEAD|MSG)|index|sharedindex\.\w+|packed-refs)$/s;
+
+/** Also in a nested repository, whose config `git status` obeys from the outer one. */
+function isGitControl({ path, after }: Change): boolean {
+  const found = /(?:^|\/)\.git(?:$|\/(.*))/s.exec(path);
+  if (!found) return false;
+  const inner = found[1];
+  if (inner === undefined) return after?.kind !== 'folder';
+  return !GIT_HISTORY.test(inner) || after?.kind === 'symlink' || after?.kind === 'special';
+}
+
+/** A name such as `app/[id].js` is taken both as it stands and as a glob. */
+function matcher(patterns: readonly string[]): (path: string) => boolean {
+  const names = new Set(patterns);
+  const isMatch = picomatch([...patterns], { dot: true, nonegate: true, flags: 's' });
+  return (path) => names.has(path) || isMatch(path);
+}
+
+function protection(patterns: readonly string[]): (change: Change) => boolean {
+  const matches = matcher(patterns);
+  // A link in the place of a parent folder could lead a protected name to a file of the agent's.
+  const isParent = matcher(patterns.flatMap(parentsOf).filter((parent) => !parent.includes('**')));
+  return ({ path, before, after }) => {
+    const text = toText(path);
+    if (/^\.git(\/|$)/.test(text)) return false;
+    const isLink = after?.kind === 'symlink' || before?.kind === 'symlink';
+    return [...parentsOf(text), text].some(matches) || (isLink && isParent(text));
+  };
+}
+
+async function undo(
+  { start, worktree }: Checkout,
+  changes: readonly Change[],
+  signal: AbortSignal,
+): Promise<void> {
+  // Children first, while each path still runs through the real folders that the survey saw.
+  for (const { path, after } of changes.toReversed()) {
+    signal.throwIfAborted();
+    if (after) await worktree.discard(path);
+  }
+  for (const { path, before } of changes) {
+    signal.throwIfAborted();
+    if (!before || before.kind === 'special') continue;
+    for (const parent of parentsOf(path)) await worktree.makeFolder(parent);
+    if (before.kind === 'folder') await worktree.makeFolder(path);
+    else if (before.kind === 'symlink')
+      await symlink(await start.worktree.read(path, 'symlink'), worktree.at(path));
+    else await copyFile(start.worktree.at(path), worktree.at(path));
+  }
+}
+
+/** Puts the protected paths and git's own controls back as they were. Returns the protected paths that had changed. */
+export async function restore(
+  checkout: Checkout,
+  changes: readonly Change[],
+  patterns: readonly string[],
+  signal: AbortSignal,
+): Promise<string[]> {
+  const reported = new Set(patterns.length > 0 ? changes.filter(protection(patterns)) : []);
+  await undo(
+    checkout,
+    changes.filter((change) => reported.has(change) || isGitControl(change)),
+    signal,
+  );
+  const paths = [...reported].map(({ path }) => path);
+  const parents = new Set(paths.map((path) => path.slice(0, Math.max(0, path.lastIndexOf('/')))));
+  return paths
+    .filter((path) => !parents.has(path))
+    .slice(0, MAX_REPORTED)
+    .map(toText);
+}

@@ -1,0 +1,102 @@
+import { resolve } from 'node:path';
+import { isSimulated } from '#core/agent-config';
+import { InfrastructureError, messageOf, PawlError } from '#core/errors';
+import type { Isolation, TrialResult } from '#core/trial';
+import { pruneCache } from '#sandbox/folder-cache';
+import { chooseIsolation, NoSandboxError } from '#sandbox/probe';
+import { actorOf, attempt, type AttemptContext, secretsFor } from './attempt.js';
+import { reclaimCheckouts, withCheckout } from './checkouts.js';
+import { diffOf, FOR_APPLY } from './diff.js';
+import { type StartRecipe, startRepository } from './start-repository.js';
+import type {
+  AgentPlan,
+  RunnerOptions,
+  SessionPlan,
+  SessionResult,
+  TrialHooks,
+  TrialPlan,
+} from './trial-plan.js';
+import { conductTrial, trialActor } from './trial.js';
+
+/**
+ * Whatever an agent does is a result. A run rejects only with the signal's reason, a
+ * ConfigurationError or an InfrastructureError, and leaves no process or worktree either way.
+ */
+export interface Runner {
+  runTrial(plan: TrialPlan, hooks: TrialHooks): Promise<TrialResult>;
+  runSession(plan: SessionPlan, hooks: TrialHooks): Promise<SessionResult>;
+  /** Removes the worktrees of dead processes, and cache entries that have long been unused. */
+  reclaim(): Promise<void>;
+}
+
+export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
+  const cache = resolve(home, 'cache');
+  const worktrees = resolve(home, 'worktrees');
+  let chosen: Promise<Isolation> | undefined;
+
+  async function isolationFor(plan: AgentPlan): Promise<Isolation> {
+    try {
+      return await (chosen ??= chooseIsolation(env, cache));
+    } catch (error) {
+      if (error instanceof NoSandboxError && isSimulated(plan.agent)) return 'none';
+      // The operator may apply the fix while the worker runs.
+      chosen = undefined;
+      throw error;
+    }
+  }
+
+  async function inCheckout<T>(
+    plan: AgentPlan,
+    recipe: StartRecipe,
+    hooks: TrialHooks,
+    work: (context: AttemptContext) => Promise<T>,
+  ): Promise<T> {
+    const { signal } = hooks;
+    try {
+      signal.throwIfAborted();
+      const privatePaths = [...plan.privatePaths, home];
+      const basics = { isolation: await isolationFor(plan), cache, env, limits: plan.limits, privatePaths };
+      const start = await startRepository(recipe, { blobs, basics, signal });
+      const secrets = secretsFor(plan.agent, env);
+      return await withCheckout(worktrees, start, signal, (checkout) =>
+        work({ checkout, basics, secrets, signal, emit: (event) => hooks.emit(event) }),
+      );
+    } catch (error) {
+      signal.throwIfAborted();
+      throw error instanceof PawlError ? error : new InfrastructureError(messageOf(error), { cause: error });
+    }
+  }
+
+  return {
+    async runTrial(plan, hooks) {
+      const { id, spec, files } = plan.task;
+      const actor = trialActor(plan, env);
+      const recipe = { ...files, name: `task ${id}`, setup: spec.setup };
+      return inCheckout(plan, recipe, hooks, (context) => conductTrial(plan, actor, blobs, context));
+    },
+
+    async runSession(plan, hooks) {
+      const actor = actorOf(plan, env);
+      const recipe = { name: 'the project', workspace: plan.workspace, setup: plan.setup };
+      return inCheckout(plan, recipe, hooks, async (context) => {
+        const { checkout, basics, secrets, signal } = context;
+        const { stop, seconds, found } = await attempt(actor, plan, context);
+        const { text, omittedPaths } = found
+          ? await diffOf(checkout, found, { purpose: FOR_APPLY, secrets, env, signal })
+          : { text: '', omittedPaths: ['.'] };
+        return {
+          stopReason: stop.reason,
+          isolation: basics.isolation,
+          patch: text,
+          omittedPaths,
+          agentSeconds: seconds,
+        };
+      });
+    },
+
+    async reclaim() {
+      await reclaimCheckouts(worktrees);
+      await pruneCache(cache);
+    },
+  };
+}

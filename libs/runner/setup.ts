@@ -1,0 +1,85 @@
+import { join } from 'node:path';
+import { ConfigurationError } from '#core/errors';
+import { redactor } from '#core/redact';
+import type { SandboxOptions } from '#sandbox/confinement';
+import { isWithin, realPathOf, removeTree } from '#sandbox/host';
+import { withSandbox } from '#sandbox/open-sandbox';
+import type { BytePath, Worktree } from './worktree.js';
+
+const SETUP_SECONDS = 1800;
+const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PROXY'].flatMap((name) => [
+  name,
+  name.toLowerCase(),
+]);
+const CERTIFICATE_VARIABLES = [
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'NODE_EXTRA_CA_CERTS',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'PIP_CERT',
+  'GIT_SSL_CAINFO',
+  'CARGO_HTTP_CAINFO',
+];
+
+export type SandboxBasics = Omit<SandboxOptions, 'worktree' | 'folder' | 'mounts' | 'network'>;
+
+/** What it takes to reach a public registry from this machine, and nothing that would sign in to one. */
+async function connectivity(
+  env: NodeJS.ProcessEnv,
+): Promise<{ variables: Record<string, string>; paths: string[] }> {
+  const variables: Record<string, string> = {};
+  const paths = new Set<string>();
+  for (const name of PROXY_VARIABLES) if (env[name]) variables[name] = env[name];
+  for (const name of CERTIFICATE_VARIABLES) {
+    const path = env[name] && (await realPathOf(env[name]));
+    if (!path) continue;
+    variables[name] = path;
+    if (!isWithin(path, '/etc/ssl/certs')) paths.add(path);
+  }
+  return { variables, paths: [...paths] };
+}
+
+/** Runs a task's setup. Returns the topmost paths that it made and did not commit. */
+export async function runSetup(
+  command: string,
+  worktree: Worktree,
+  { name, basics, signal }: { name: string; basics: SandboxBasics; signal: AbortSignal },
+): Promise<BytePath[]> {
+  const { variables, paths } = await connectivity(basics.env);
+  const folder = join(worktree.folder, 'setup');
+  const mounts = paths.map((path) => ({ path, writable: false }));
+  const products = await withSandbox(
+    { ...basics, worktree: worktree.root, folder, mounts, network: 'host' },
+    async (sandbox) => {
+      const { exitCode, limit, stdout } = await sandbox.run({
+        argv: ['bash', '-c', `exec 2>&1; ${command}`],
+        env: variables,
+        timeoutSeconds: SETUP_SECONDS,
+        keepBytes: 8192,
+        signal,
+      });
+      if (exitCode !== 0) {
+        const ending = limit ? `passed its limit on ${limit}` : `exited with ${exitCode}`;
+        const output = redactor(Object.values(variables).filter((value) => value.includes('@')))(
+          stdout.toString(),
+        );
+        throw new ConfigurationError(
+          `The setup of ${name} ${ending}. Mend \`${command}\`. It printed:\n${output}`,
+        );
+      }
+      const untracked = await sandbox.run({
+        argv: ['git', 'ls-files', '-z', '--others', '--directory', '--no-empty-directory'],
+        timeoutSeconds: SETUP_SECONDS,
+        keepBytes: basics.limits.outputMb * 2 ** 20,
+        signal,
+      });
+      if (untracked.exitCode === 0) return untracked.stdout.toString('latin1').split(/\/?\0/).slice(0, -1);
+      throw new ConfigurationError(
+        `The setup of ${name} broke the worktree's .git. Make it leave that folder be.`,
+      );
+    },
+  );
+  await removeTree(folder);
+  return products;
+}

@@ -1,0 +1,70 @@
+import { join } from 'node:path';
+import { commandAgent } from '#agent/command/command-agent';
+import type { BlobSource } from '#core/file-tree';
+import { redactor } from '#core/redact';
+import { storable } from '#core/text';
+import type { StopReason } from '#core/trace';
+import type { CriterionResult, TrialResult } from '#core/trial';
+import { withSandbox } from '#sandbox/open-sandbox';
+import { type Actor, attempt, type AttemptContext, actorOf } from './attempt.js';
+import { diffOf, FOR_REVIEW } from './diff.js';
+import { grade } from './grading.js';
+import { restore } from './restore.js';
+import type { TrialPlan } from './trial-plan.js';
+import { filesOf } from './worktree.js';
+
+const MAX_DIFF_LENGTH = 2 ** 20;
+
+/** After these the work is judged on its merits. To run out of any limit is to fail. */
+const WITHIN_LIMITS: readonly StopReason[] = ['completed', 'agent_error', 'refusal'];
+
+export function trialActor(plan: TrialPlan, env: NodeJS.ProcessEnv): Actor | undefined {
+  if (plan.mode === 'agent') return actorOf(plan, env);
+  const { solve } = plan.task.spec;
+  return plan.mode === 'solution' && solve
+    ? { agent: commandAgent({ run: solve, env: {} }, { env }) }
+    : undefined;
+}
+
+export async function conductTrial(
+  { mode, task: { spec, files }, harness }: TrialPlan,
+  actor: Actor | undefined,
+  blobs: BlobSource,
+  context: AttemptContext,
+): Promise<TrialResult> {
+  const { checkout, basics, secrets, signal } = context;
+  const { worktree } = checkout;
+  if (mode === 'solution') await worktree.lay(filesOf(blobs, files.solution));
+  const { stop, seconds, found } = await attempt(
+    actor,
+    { prompt: spec.prompt, harness, budget: spec.budget },
+    context,
+  );
+  const session = { stopReason: stop.reason, isolation: basics.isolation, agentSeconds: seconds };
+  if (!found)
+    return { ...session, passed: false, criteria: [], protectedChanges: [], diff: '', diffTruncated: true };
+
+  const diff = await diffOf(checkout, found, { purpose: FOR_REVIEW, secrets, env: basics.env, signal });
+  const protectedChanges = await restore(checkout, found.changes, spec.protected, signal);
+  await worktree.lay(filesOf(blobs, files.hidden));
+  const criteria: CriterionResult[] = [];
+  await withSandbox(
+    { ...basics, worktree: worktree.root, folder: join(worktree.folder, 'grader') },
+    async (sandbox) => {
+      for (const criterion of spec.criteria) criteria.push(await grade(criterion, sandbox, secrets, signal));
+    },
+  );
+
+  const redact = redactor(secrets);
+  // At the end of a line, so that the cut leaves no part of a secret.
+  const isCut = diff.text.length > MAX_DIFF_LENGTH;
+  const shown = isCut ? diff.text.slice(0, diff.text.lastIndexOf('\n', MAX_DIFF_LENGTH - 1) + 1) : diff.text;
+  return storable({
+    ...session,
+    passed: WITHIN_LIMITS.includes(stop.reason) && criteria.every(({ passed }) => passed),
+    criteria,
+    protectedChanges: redact(protectedChanges),
+    diff: redact(shown),
+    diffTruncated: isCut || diff.omittedPaths.length > 0,
+  });
+}

@@ -1,0 +1,68 @@
+import { copyFile, lstat, mkdir, readdir, readlink, stat, symlink, writeFile } from 'node:fs/promises';
+import type { Stats } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { digestOf } from '#core/digest';
+import { cachedFolder } from './folder-cache.js';
+import { HOME, UID } from './layout.js';
+
+// Named one by one, because /etc also holds passwords, keys and registry tokens.
+const NEEDED =
+  /^(alternatives|ca-certificates|crypto-policies|fonts|gai\.conf|host\.conf|hosts|java(-.*)?|ld\.so\..*|ld-musl.*|localtime|timezone|mime\.types|os-release|debian_version|perl|php|protocols|python[\d.]*|R|resolv\.conf|services|terminfo)$/;
+const NEEDED_BELOW = [
+  'ssl/certs',
+  'ssl/cert.pem',
+  'ssl/openssl.cnf',
+  'pki/ca-trust',
+  'pki/tls/certs',
+  'pki/tls/cert.pem',
+  'pki/tls/openssl.cnf',
+  'maven/m2.conf',
+  'maven/logging',
+];
+
+const WRITTEN = {
+  passwd: `root:x:0:0::/root:/bin/sh\nagent:x:${UID}:${UID}::${HOME}:/bin/bash\nnobody:x:65534:65534::/:/bin/false\n`,
+  group: `root:x:0:\nagent:x:${UID}:\nnogroup:x:65534:\n`,
+  'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
+};
+
+async function copyPublic(from: string, to: string, stats: Stats): Promise<void> {
+  if ((stats.mode & 0o004) === 0) return;
+  if (stats.isFile()) return copyFile(from, to);
+  if (!stats.isDirectory()) return;
+  await mkdir(to);
+  const entries = await readdir(from, { withFileTypes: true });
+  await Promise.all(
+    entries.map(async (entry) => {
+      const [source, target] = [join(from, entry.name), join(to, entry.name)];
+      if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
+      else await copyPublic(source, target, await lstat(source));
+    }),
+  );
+}
+
+async function neededEntries(): Promise<{ name: string; stats: Stats }[]> {
+  const names = [...(await readdir('/etc')).filter((name) => NEEDED.test(name)), ...NEEDED_BELOW];
+  const found = await Promise.all(
+    names.map((name) =>
+      stat(join('/etc', name)).then(
+        (stats) => [{ name, stats }],
+        () => [],
+      ),
+    ),
+  );
+  return found.flat();
+}
+
+/** What sandboxes see as /etc: a copy of the public files that toolchains need. One mount shows it all. */
+export async function sandboxEtc(cache: string): Promise<string> {
+  const entries = await neededEntries();
+  const version = digestOf([WRITTEN, entries.map(({ name, stats }) => [name, stats.ctimeMs])]);
+  return cachedFolder(cache, `etc-${version.slice(0, 32)}`, async (folder) => {
+    for (const { name, stats } of entries) {
+      await mkdir(dirname(join(folder, name)), { recursive: true });
+      await copyPublic(join('/etc', name), join(folder, name), stats);
+    }
+    for (const [name, text] of Object.entries(WRITTEN)) await writeFile(join(folder, name), text);
+  });
+}

@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { lstat, mkdir, readdir, rename, utimes } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import lockfile from 'proper-lockfile';
+import { removeTree } from './host.js';
+
+const UNUSED_MS = 14 * 86_400_000;
+const UNFINISHED_MS = 86_400_000;
+const UNFINISHED = '.partial-';
+
+async function markUsed(path: string): Promise<boolean> {
+  const now = new Date();
+  return utimes(path, now, now).then(
+    () => true,
+    () => false,
+  );
+}
+
+async function tryLock(path: string): Promise<(() => Promise<void>) | undefined> {
+  try {
+    // The lock only saves work. What keeps an entry whole is the rename, so a lost lock is harmless.
+    return await lockfile.lock(path, { realpath: false, stale: 15_000, onCompromised: () => undefined });
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ELOCKED') return undefined;
+    throw error;
+  }
+}
+
+async function buildEntry(path: string, build: (folder: string) => Promise<void>): Promise<void> {
+  const partial = `${path}${UNFINISHED}${randomUUID()}`;
+  await mkdir(partial);
+  try {
+    await build(partial);
+    await rename(partial, path);
+  } catch (error) {
+    await removeTree(partial);
+    if (!(await markUsed(path))) throw error;
+  }
+}
+
+/** The folder `name` in `cache`, built once however many processes ask. It appears whole or not at all. */
+export async function cachedFolder(
+  cache: string,
+  name: string,
+  build: (folder: string) => Promise<void>,
+  signal?: AbortSignal,
+): Promise<string> {
+  const path = join(cache, name);
+  while (!(await markUsed(path))) {
+    signal?.throwIfAborted();
+    await mkdir(cache, { recursive: true, mode: 0o700 });
+    const release = await tryLock(path);
+    if (!release) {
+      await sleep(25);
+      continue;
+    }
+    try {
+      if (!(await markUsed(path))) await buildEntry(path, build);
+    } finally {
+      await release().catch(() => undefined);
+    }
+  }
+  return path;
+}
+
+export async function pruneCache(cache: string): Promise<void> {
+  for (const name of await readdir(cache).catch(() => [])) {
+    const path = join(cache, name);
+    const stats = await lstat(path).catch(() => undefined);
+    const keptMs = name.includes(UNFINISHED) ? UNFINISHED_MS : UNUSED_MS;
+    if (!stats || Date.now() - stats.mtimeMs < keptMs) continue;
+    // Moved first, so that nobody takes a half-removed entry for a whole one.
+    const doomed = join(cache, `${UNFINISHED}${randomUUID()}`);
+    await rename(path, doomed).then(
+      () => removeTree(doomed),
+      () => undefined,
+    );
+  }
+}

@@ -1,0 +1,61 @@
+import { execFile } from 'node:child_process';
+import { access, constants, realpath } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+
+export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin';
+
+/** Whether `path` is `folder` or lies below it. Both are normalised and absolute. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
+}
+
+/** Undefined where nothing is there, or this user may not look. */
+export function realPathOf(path: string): Promise<string | undefined> {
+  return realpath(path).catch(() => undefined);
+}
+
+export function userHome(env: NodeJS.ProcessEnv): string {
+  return resolve(env.HOME || homedir());
+}
+
+export function searchPath(env: NodeJS.ProcessEnv): string[] {
+  const folders = (env.PATH ?? SYSTEM_PATH).split(':').filter(isAbsolute);
+  return [...new Set(folders.map((folder) => resolve(folder)))];
+}
+
+export async function findProgram(name: string, folders: readonly string[]): Promise<string | undefined> {
+  for (const folder of folders) {
+    const path = join(folder, name);
+    try {
+      await access(path, constants.X_OK);
+      return path;
+    } catch {
+      continue;
+    }
+  }
+  return undefined;
+}
+
+/** One word for a POSIX shell. */
+export function quote(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Runs a system tool, unconfined, with none of the worker's variables. */
+export async function runTool(program: string, args: readonly string[], signal?: AbortSignal): Promise<void> {
+  await promisify(execFile)(program, args, { env: { PATH: SYSTEM_PATH }, signal });
+}
+
+/** Unlike `fs.rm`, these tools reach below the longest path that the kernel accepts. Neither follows a link. */
+export async function removeTree(...paths: string[]): Promise<void> {
+  try {
+    await runTool('rm', ['-rf', '--', ...paths]);
+  } catch {
+    await runTool('find', [...paths, '-maxdepth', '0', '-type', 'd', ...UNLOCK]).catch(() => undefined);
+    await runTool('rm', ['-rf', '--', ...paths]);
+  }
+}
+
+const UNLOCK = ['-exec', 'chmod', '-R', 'u+rwx', '{}', '+'];

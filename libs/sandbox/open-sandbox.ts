@@ -1,0 +1,63 @@
+import { prepareConfinement, type SandboxOptions } from './confinement.js';
+import { launch, type Launched } from './launch.js';
+import { runToEnd } from './run.js';
+import type { Command, Sandbox } from './sandbox.js';
+import { watch } from './watchdog.js';
+
+export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
+  const { isolation, limits } = options;
+  const confinement = await prepareConfinement(options);
+  const running = new Set<Launched>();
+  const closing = new AbortController();
+  const watching = isolation === 'none' ? undefined : watch(running, limits, closing.signal);
+
+  function start({ argv, env, signal }: Command, hasInput: boolean): Launched {
+    signal?.throwIfAborted();
+    closing.signal.throwIfAborted();
+    const command = launch({
+      argv: [...confinement.launcher(hasInput), ...argv],
+      env: { ...confinement.env, ...env },
+      hasInput,
+      isConfined: isolation !== 'none',
+    });
+    const kill = (): void => command.kill();
+    const forget = (): void => {
+      running.delete(command);
+      signal?.removeEventListener('abort', kill);
+    };
+    running.add(command);
+    signal?.addEventListener('abort', kill);
+    command.exited.then(forget, forget);
+    return command;
+  }
+
+  let closed: Promise<void> | undefined;
+  async function close(): Promise<void> {
+    closing.abort(new Error('The sandbox is closed.'));
+    for (const command of running) command.kill();
+    await Promise.allSettled([watching, ...[...running].map(({ exited }) => exited)]);
+    await confinement.close();
+  }
+
+  return {
+    isolation,
+    worktree: confinement.worktree,
+    scratch: confinement.scratch,
+    run: async (run) => runToEnd(start(run, run.stdin !== undefined), run, limits.outputMb * 2 ** 20),
+    spawn: (command) => start(command, true),
+    close: () => (closed ??= close()),
+  };
+}
+
+/** For a sandbox that lives as long as one piece of work. */
+export async function withSandbox<T>(
+  options: SandboxOptions,
+  work: (sandbox: Sandbox) => Promise<T>,
+): Promise<T> {
+  const sandbox = await openSandbox(options);
+  try {
+    return await work(sandbox);
+  } finally {
+    await sandbox.close();
+  }
+}

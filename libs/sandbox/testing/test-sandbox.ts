@@ -1,0 +1,63 @@
+import { mkdir, mkdtemp, realpath, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { type Limits, limitsSchema } from '#core/limits';
+import type { SandboxOptions } from '../confinement.js';
+import { removeTree } from '../host.js';
+import { openSandbox } from '../open-sandbox.js';
+import { chooseIsolation, type ConfiningLevel } from '../probe.js';
+
+/** Shared by all tests, so that each does not copy /etc anew. */
+export const TEST_CACHE = join(tmpdir(), `pawl-test-cache-${process.getuid?.()}`);
+
+const chosen = new Map<string | undefined, Promise<ConfiningLevel | undefined>>();
+
+/** The given level if it works here; with none given, the best that does. */
+export function workingLevel(level?: ConfiningLevel) {
+  if (!chosen.has(level)) {
+    const env = { ...process.env, ...(level && { PAWL_SANDBOX: level }) };
+    chosen.set(
+      level,
+      chooseIsolation(env, TEST_CACHE).catch(() => undefined),
+    );
+  }
+  return chosen.get(level)!;
+}
+
+/** Removed when the running test ends. Its name has a space and an accent, as users' folders do. */
+export async function temporaryFolder(files: Record<string, string | Uint8Array> = {}) {
+  const folder = await realpath(await mkdtemp(join(tmpdir(), 'pawl tést-')));
+  onTestFinished(() => removeTree(folder));
+  for (const [path, content] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, path)), { recursive: true });
+    await writeFile(join(folder, path), content, { mode: String(content).startsWith('#!') ? 0o755 : 0o644 });
+  }
+  return folder;
+}
+
+type TestSandboxOptions = Partial<Omit<SandboxOptions, 'limits'>> & {
+  files?: Record<string, string | Uint8Array>;
+  limits?: Partial<Limits>;
+};
+
+/** A real sandbox on a worktree of these files, closed when the running test ends. */
+export async function openTestSandbox({ files, limits, ...options }: TestSandboxOptions = {}) {
+  const worktree = await temporaryFolder(files);
+  const sandbox = await openSandbox({
+    isolation: options.isolation ?? (await workingLevel()) ?? 'none',
+    worktree,
+    folder: await temporaryFolder(),
+    cache: TEST_CACHE,
+    env: process.env,
+    limits: limitsSchema.parse(limits ?? {}),
+    ...options,
+  });
+  onTestFinished(() => sandbox.close());
+  const sh = async (script: string, timeoutSeconds = 60) => {
+    const result = await sandbox.run({ argv: ['bash', '-c', script], timeoutSeconds });
+    return { ...result, stdout: result.stdout.toString(), stderr: result.stderr.toString() };
+  };
+  /** `worktree` is the host's path to the worktree. */
+  return { sandbox, worktree, sh };
+}

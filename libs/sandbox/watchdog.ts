@@ -1,0 +1,108 @@
+import { readdir, readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Limits } from '#core/limits';
+import { HELPER_PROCESSES } from './init-script.js';
+import type { Launched } from './launch.js';
+
+// Resource limits won't do: RLIMIT_NPROC does not bind root, and under RLIMIT_AS Node can't start.
+// Most users can't make a cgroup. So the worker reads each sandbox's own /proc.
+
+const QUICK_MS = 25;
+const CALM_MS = 200;
+const THREADS_PER_PROCESS = 16;
+
+interface Use {
+  command: Launched;
+  amount: number;
+}
+
+function total(uses: readonly Use[]): number {
+  return uses.reduce((sum, { amount }) => sum + amount, 0);
+}
+
+function sumOf(text: string, fields: readonly string[]): number {
+  return fields.reduce(
+    (sum, field) => sum + Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(text)?.[1] ?? 0),
+    0,
+  );
+}
+
+const read = (path: string): Promise<string> => readFile(path, 'latin1').catch(() => '');
+
+async function processesOf(command: Launched): Promise<string[]> {
+  const pid = command.initPid();
+  if (pid === undefined) return [];
+  const proc = `/proc/${pid}/root/proc`;
+  const names = await readdir(proc).catch(() => []);
+  return names.filter((name) => /^\d+$/.test(name)).map((name) => `${proc}/${name}`);
+}
+
+async function inspect(path: string): Promise<{ path: string; kilobytes: number; threads: number }> {
+  const status = await read(`${path}/status`);
+  const threads = sumOf(status, ['Threads']);
+  if (threads > 1 && !status.includes('RssAnon') && !path.includes('/task/')) {
+    // Once its main thread has ended, a process's memory shows only under its other threads.
+    const tasks = await readdir(`${path}/task`).catch(() => []);
+    return inspect(`${path}/task/${tasks.at(-1)}`);
+  }
+  return { path, threads, kilobytes: sumOf(status, ['RssAnon', 'RssShmem', 'VmSwap']) };
+}
+
+/** Slower to read, but counts a page once however many forks share it. */
+async function fairKilobytes({ path, kilobytes }: { path: string; kilobytes: number }): Promise<number> {
+  const rollup = await read(`${path}/smaps_rollup`);
+  return rollup.includes('Pss_Anon') ? sumOf(rollup, ['Pss_Anon', 'Pss_Shmem', 'SwapPss']) : kilobytes;
+}
+
+/** Stops the command that uses most, if together they use too much. Returns the share of the limit in use. */
+function enforce(uses: readonly Use[], allowed: number, limit: 'memory' | 'processes'): number {
+  if (total(uses) > allowed) uses.toSorted((a, b) => b.amount - a.amount)[0]?.command.stop(limit);
+  return total(uses) / allowed;
+}
+
+async function check(commands: readonly Launched[], limits: Limits): Promise<number> {
+  const listed = await Promise.all(
+    commands.map(async (command) => ({ command, paths: await processesOf(command) })),
+  );
+  const counts = listed.map(({ command, paths }) => ({
+    command,
+    amount: Math.max(0, paths.length - HELPER_PROCESSES),
+  }));
+  const processShare = enforce(counts, limits.processes, 'processes');
+  if (processShare > 1) return processShare;
+
+  const inspected = await Promise.all(
+    listed.map(async ({ command, paths }) => ({ command, all: await Promise.all(paths.map(inspect)) })),
+  );
+  const useOf = (
+    measure: (one: Awaited<ReturnType<typeof inspect>>) => number | Promise<number>,
+  ): Promise<Use[]> =>
+    Promise.all(
+      inspected.map(async ({ command, all }) => {
+        const amounts = await Promise.all(all.map(async (one) => measure(one)));
+        return { command, amount: amounts.reduce((sum, amount) => sum + amount, 0) };
+      }),
+    );
+  const threads = await useOf((one) => one.threads);
+  const resident = await useOf((one) => one.kilobytes);
+  const allowed = limits.memoryMb * 1024;
+  return Math.max(
+    processShare,
+    enforce(threads, limits.processes * THREADS_PER_PROCESS, 'processes'),
+    enforce(total(resident) > allowed ? await useOf(fairKilobytes) : resident, allowed, 'memory'),
+  );
+}
+
+/** Holds one session's commands to its limits, until the signal. It looks more often as their use grows. */
+export async function watch(
+  commands: ReadonlySet<Launched>,
+  limits: Limits,
+  signal: AbortSignal,
+): Promise<void> {
+  let [share, pause] = [0, 2 * QUICK_MS];
+  while (await sleep(pause, true, { signal }).catch(() => false)) {
+    const before = share;
+    share = await check([...commands], limits);
+    pause = share > 0.75 || share - before > 0.05 ? QUICK_MS : Math.min(2 * pause, CALM_MS);
+  }
+}
