@@ -58,3 +58,12 @@ export type AgentConfig = z.infer<typeof agentConfigSchema>;
 export function isSimulated(agent: AgentConfig): boolean {
   return agent.kind === 'builtin' && agent.simulated === true;
 }
+
+/** For the record and for readers: a value written under `env` may be a secret after all. */
+export function withoutValues(agent: AgentConfig): AgentConfig {
+  if (!('env' in agent)) return agent;
+  const env = Object.entries(agent.env).map(
+    ([name, value]) => [name, value === null ? null : '(set)'] as const,
+  );
+  return { ...agent, env: Object.fromEntries(env) };
+}

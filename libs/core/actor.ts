@@ -1,0 +1,13 @@
+import { z } from 'zod';
+
+export const roleSchema = z.enum(['operator', 'proposer', 'viewer']);
+export type Role = z.infer<typeof roleSchema>;
+
+/** Who acts, as the record names them: a token's name, or Pawl itself. */
+export interface Actor {
+  name: string;
+  role: Role;
+}
+
+/** Pawl's own acts have no more right than a proposer's. */
+export const GATE: Actor = { name: 'pawl', role: 'proposer' };

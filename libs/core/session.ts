@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import type { Conditions } from './conditions.js';
+import { digestSchema } from './digest.js';
+import { stopReasonSchema } from './trace.js';
+import { isolationSchema } from './trial.js';
+
+/** A commit of the project's repository, and the uploaded tree of its files. */
+export const headSchema = z.strictObject({
+  commit: z.string().regex(/^[\da-f]{40,64}$/),
+  workspace: digestSchema,
+});
+export type Head = z.infer<typeof headSchema>;
+
+/** Real work on the project's repository, as it was asked for. */
+export interface SessionRequest extends Head {
+  prompt: string;
+  followsId: string | null;
+  generation: number;
+  harnessDigest: string;
+  conditions: Conditions;
+}
+
+export const workResultSchema = z
+  .object({
+    stopReason: stopReasonSchema,
+    isolation: isolationSchema,
+    /** The blob that holds the patch, which need not be text. */
+    patch: z.string(),
+    patchBytes: z.int(),
+  })
+  .meta({ id: 'WorkResult' });
+export type WorkResult = z.infer<typeof workResultSchema>;

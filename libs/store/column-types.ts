@@ -1,0 +1,37 @@
+import type * as audit from '#core/audit-chain';
+import type * as conditions from '#core/conditions';
+import type * as gate from '#core/gate/gate';
+import type * as metrics from '#core/gate/metrics';
+import type * as reading from '#core/gate/reading';
+import type * as layers from '#core/layers';
+import type * as payload from '#core/payloads/payload';
+import type * as project from '#core/project';
+import type * as session from '#core/session';
+import type * as spend from '#core/spend';
+import type * as task from '#core/task';
+import type * as trace from '#core/trace';
+import type * as trial from '#core/trial';
+
+declare global {
+  namespace PrismaJson {
+    type Artifacts = payload.Artifact[];
+    type AuditAction = audit.AuditAction;
+    type AuditDetail = Record<string, unknown>;
+    type Checkout = project.Checkout;
+    type Conditions = conditions.Conditions;
+    type GateDesign = gate.GateDesign;
+    type Head = session.Head;
+    type Layer = layers.Layer;
+    type Measures = metrics.Measures;
+    type Metric = metrics.Metric;
+    type Payload = payload.Payload;
+    type Reading = reading.Reading;
+    type SessionRequest = session.SessionRequest;
+    type SessionResult = trial.TrialResult | session.WorkResult;
+    type Spend = spend.Spend;
+    type Task = task.Task;
+    type TraceEvent = trace.TraceEvent;
+    type TraceTotals = trace.TraceTotals;
+    type Warnings = reading.Warning[];
+  }
+}

@@ -1,0 +1,92 @@
+import { PrismaPg } from '@prisma/adapter-pg';
+import { PrismaClient } from './generated/client.js';
+import { migrate } from './migrate.js';
+import { CHANNEL, type Notice, Notices } from './notices.js';
+import type { Client } from './rows.js';
+import { AuditTable } from './tables/audit.js';
+import { BatchTable } from './tables/batches.js';
+import { BlobTable } from './tables/blobs.js';
+import { ExperimentTable } from './tables/experiments.js';
+import { GenerationTable } from './tables/generations.js';
+import { ModificationTable } from './tables/modifications.js';
+import { PairTable } from './tables/pairs.js';
+import { ProjectTable } from './tables/projects.js';
+import { SessionTable } from './tables/sessions.js';
+import { SuiteTable } from './tables/suites.js';
+import { TokenTable } from './tables/tokens.js';
+import { TraceTable } from './tables/traces.js';
+import { TrialTable } from './tables/trials.js';
+
+const POOL_SIZE = 10;
+const TRANSACTION_MS = 60_000;
+
+/** The tables, on the pool or within one transaction. */
+export class Tables {
+  readonly audit: AuditTable;
+  readonly batches: BatchTable;
+  readonly blobs: BlobTable;
+  readonly experiments: ExperimentTable;
+  readonly generations: GenerationTable;
+  readonly modifications: ModificationTable;
+  readonly pairs: PairTable;
+  readonly projects: ProjectTable;
+  readonly sessions: SessionTable;
+  readonly suites: SuiteTable;
+  readonly tokens: TokenTable;
+  readonly traces: TraceTable;
+  readonly trials: TrialTable;
+
+  constructor(private readonly client: Client) {
+    this.audit = new AuditTable(client);
+    this.batches = new BatchTable(client);
+    this.blobs = new BlobTable(client);
+    this.experiments = new ExperimentTable(client);
+    this.generations = new GenerationTable(client);
+    this.modifications = new ModificationTable(client);
+    this.pairs = new PairTable(client);
+    this.projects = new ProjectTable(client);
+    this.sessions = new SessionTable(client);
+    this.suites = new SuiteTable(client);
+    this.tokens = new TokenTable(client);
+    this.traces = new TraceTable(client);
+    this.trials = new TrialTable(client);
+  }
+
+  /** Within a transaction, it is sent only on commit. */
+  async notify(notice: Notice): Promise<void> {
+    await this.client.$executeRaw`SELECT pg_notify(${CHANNEL}, ${JSON.stringify(notice)})`;
+  }
+}
+
+export class Store extends Tables {
+  private constructor(
+    private readonly prisma: PrismaClient,
+    readonly notices: Notices,
+  ) {
+    super(prisma);
+  }
+
+  static async open(url: string): Promise<Store> {
+    await migrate(url);
+    const notices = new Notices(url);
+    await notices.listen();
+    // The adapter sends times without a zone, so the session's must be UTC whatever the server's is.
+    const adapter = new PrismaPg({ connectionString: url, max: POOL_SIZE, options: '-c TimeZone=UTC' });
+    return new Store(new PrismaClient({ adapter }), notices);
+  }
+
+  transaction<T>(work: (tables: Tables) => Promise<T>): Promise<T> {
+    return this.prisma.$transaction((client) => work(new Tables(client)), {
+      maxWait: TRANSACTION_MS,
+      timeout: TRANSACTION_MS,
+    });
+  }
+
+  async ping(): Promise<void> {
+    await this.prisma.$executeRaw`SELECT 1`;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.notices.close(), this.prisma.$disconnect()]);
+  }
+}

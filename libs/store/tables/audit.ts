@@ -1,0 +1,49 @@
+import { type AuditEntry, type ChainHead, EMPTY_CHAIN, entryHash } from '#core/audit-chain';
+import { before, type Page, type PageRequest, toPage } from '../page.js';
+import type { Client } from '../rows.js';
+
+const READ_STEP = 1000;
+
+export class AuditTable {
+  constructor(private readonly client: Client) {}
+
+  /** Call within a transaction: the head's row lock is what puts entries in one order. */
+  async append(fields: Omit<AuditEntry, 'number' | 'at' | 'hash'>): Promise<void> {
+    const { chain } = fields;
+    const head = await this.client.auditHead.upsert({
+      where: { chain },
+      create: { chain, number: 1, hash: EMPTY_CHAIN.hash },
+      update: { number: { increment: 1 } },
+    });
+    const entry = { ...fields, number: head.number, at: new Date() };
+    const hash = entryHash(entry, head.hash);
+    await this.client.auditEntry.createMany({ data: [{ ...entry, hash }] });
+    await this.client.auditHead.updateMany({ where: { chain }, data: { hash } });
+  }
+
+  async head(chain: string): Promise<ChainHead> {
+    return (await this.client.auditHead.findUnique({ where: { chain } })) ?? EMPTY_CHAIN;
+  }
+
+  async *readUpTo(chain: string, last: number): AsyncGenerator<AuditEntry> {
+    for (let after = 0; after < last; after += READ_STEP) {
+      yield* await this.client.auditEntry.findMany({
+        where: { chain, number: { gt: after, lte: Math.min(after + READ_STEP, last) } },
+        orderBy: { number: 'asc' },
+      });
+    }
+  }
+
+  async list(chain: string, since: Date | undefined, page: PageRequest): Promise<Page<AuditEntry>> {
+    const rows = await this.client.auditEntry.findMany({
+      where: { chain, at: { gte: since }, number: before(page) },
+      orderBy: { number: 'desc' },
+      take: page.limit + 1,
+    });
+    return toPage(rows, page, (row) => row.number);
+  }
+
+  about(chain: string, subjectId: string): Promise<AuditEntry[]> {
+    return this.client.auditEntry.findMany({ where: { chain, subjectId }, orderBy: { number: 'asc' } });
+  }
+}

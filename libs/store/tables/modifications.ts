@@ -1,0 +1,72 @@
+import type { Layer } from '#core/layers';
+import type { State } from '#core/lifecycle';
+import { before, type Page, type PageRequest, toPage } from '../page.js';
+import { type Client, idRange, type Modification } from '../rows.js';
+
+type NewModification = Omit<
+  Modification,
+  'id' | 'state' | 'experimentId' | 'approvedBy' | 'createdAt' | 'sequence'
+>;
+
+export class ModificationTable {
+  constructor(private readonly client: Client) {}
+
+  create(data: NewModification): Promise<Modification> {
+    return this.client.modification.create({ data });
+  }
+
+  get(id: string): Promise<Modification> {
+    return this.client.modification.findUniqueOrThrow({ where: { id } });
+  }
+
+  /** In the order of the ids. */
+  async getMany(ids: readonly string[]): Promise<Modification[]> {
+    const rows = await this.client.modification.findMany({ where: { id: { in: [...ids] } } });
+    return rows.toSorted((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+  }
+
+  startingWith(projectId: string, prefix: string): Promise<Modification[]> {
+    return this.client.modification.findMany({ where: { projectId, id: idRange(prefix) }, take: 2 });
+  }
+
+  /** Newest first. */
+  withFingerprint(projectId: string, fingerprint: string): Promise<Modification[]> {
+    return this.client.modification.findMany({
+      where: { projectId, fingerprint },
+      orderBy: { sequence: 'desc' },
+    });
+  }
+
+  children(parentId: string): Promise<Modification[]> {
+    return this.client.modification.findMany({ where: { parentId }, orderBy: { sequence: 'asc' } });
+  }
+
+  update(
+    id: string,
+    data: Partial<Pick<Modification, 'state' | 'experimentId' | 'approvedBy'>>,
+  ): Promise<Modification> {
+    return this.client.modification.update({ where: { id }, data });
+  }
+
+  async list(
+    projectId: string,
+    filter: { state?: State; layer?: Layer },
+    page: PageRequest,
+  ): Promise<Page<Modification>> {
+    const rows = await this.client.modification.findMany({
+      where: { projectId, state: filter.state, layer: filter.layer, sequence: before(page) },
+      orderBy: { sequence: 'desc' },
+      take: page.limit + 1,
+    });
+    return toPage(rows, page, (row) => row.sequence);
+  }
+
+  async countByState(projectId: string): Promise<Partial<Record<State, number>>> {
+    const groups = await this.client.modification.groupBy({
+      by: ['state'],
+      where: { projectId },
+      _count: true,
+    });
+    return Object.fromEntries(groups.map((group) => [group.state, group._count]));
+  }
+}

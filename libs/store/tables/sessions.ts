@@ -1,0 +1,109 @@
+import type { SessionRequest } from '#core/session';
+import { NO_TOTALS, type TraceTotals } from '#core/trace';
+import { before, type Page, type PageRequest, toPage } from '../page.js';
+import { type Client, idRange, type Session } from '../rows.js';
+
+export interface Lease {
+  worker: string;
+  seconds: number;
+}
+
+/** Leases run on the database's clock, the one clock that all workers share. */
+export class SessionTable {
+  constructor(private readonly client: Client) {}
+
+  async startAttempt(projectId: string, trialId: string, lease: Lease): Promise<string> {
+    const id = crypto.randomUUID();
+    await this.client.$executeRaw`
+      INSERT INTO "Session" (id, "projectId", "trialId", status, worker, "leaseUntil", totals)
+      VALUES (${id}::uuid, ${projectId}::uuid, ${trialId}::uuid, 'running', ${lease.worker},
+        now() + make_interval(secs => ${lease.seconds}), ${JSON.stringify(NO_TOTALS)}::jsonb)`;
+    return id;
+  }
+
+  queueWork(projectId: string, request: SessionRequest): Promise<Session> {
+    return this.client.session.create({ data: { projectId, request, status: 'queued', totals: NO_TOTALS } });
+  }
+
+  async claimWork(id: string, lease: Lease): Promise<Session | null> {
+    const [session] = await this.client.$queryRaw<Session[]>`
+      UPDATE "Session" SET status = 'running', worker = ${lease.worker},
+        "leaseUntil" = now() + make_interval(secs => ${lease.seconds})
+      WHERE id = ${id}::uuid AND status = 'queued' RETURNING *`;
+    return session ?? null;
+  }
+
+  queuedWork(id?: string): Promise<{ id: string }[]> {
+    return this.client.session.findMany({ where: { id, status: 'queued' }, select: { id: true } });
+  }
+
+  /** Returns the ones that should go on: still held, and not cancelled. */
+  async renew(ids: string[], seconds: number): Promise<string[]> {
+    const rows = await this.client.$queryRaw<{ id: string; wanted: boolean }[]>`
+      UPDATE "Session" s SET "leaseUntil" = now() + make_interval(secs => ${seconds})
+      WHERE id = ANY(${ids}::uuid[]) AND "leaseUntil" IS NOT NULL
+      RETURNING id, status = 'running'
+        AND NOT EXISTS (SELECT FROM "Trial" WHERE id = s."trialId" AND status = 'cancelled') AS wanted`;
+    return rows.filter(({ wanted }) => wanted).map(({ id }) => id);
+  }
+
+  expired(): Promise<{ id: string; projectId: string }[]> {
+    return this.client.$queryRaw`SELECT id, "projectId" FROM "Session" WHERE "leaseUntil" < now()`;
+  }
+
+  /** The session, locked, if it is still held; with `onlyExpired`, if its lease has run out too. */
+  async lockHeld(id: string, onlyExpired: boolean): Promise<Session | null> {
+    const [session] = await this.client.$queryRaw<Session[]>`
+      SELECT * FROM "Session" WHERE id = ${id}::uuid AND "leaseUntil" IS NOT NULL
+        AND (NOT ${onlyExpired} OR "leaseUntil" < now()) FOR NO KEY UPDATE`;
+    return session ?? null;
+  }
+
+  /** False when the session is no longer held. */
+  async saveTotals(id: string, totals: TraceTotals): Promise<boolean> {
+    const where = { id, leaseUntil: { not: null } };
+    return (await this.client.session.updateMany({ where, data: { totals } })).count === 1;
+  }
+
+  async end(
+    id: string,
+    data: Pick<Session, 'status'> & {
+      totals?: TraceTotals;
+      result?: NonNullable<Session['result']>;
+      error?: string;
+    },
+  ): Promise<void> {
+    await this.client.session.updateMany({
+      where: { id },
+      data: { ...data, leaseUntil: null, endedAt: new Date() },
+    });
+  }
+
+  /** The worker that holds it learns at its next heartbeat, and ends it with what it spent. */
+  async cancelWork(id: string): Promise<void> {
+    await this.client.$executeRaw`
+      UPDATE "Session" SET status = 'cancelled', "endedAt" = CASE WHEN status = 'queued' THEN now() END
+      WHERE id = ${id}::uuid AND status IN ('queued', 'running')`;
+  }
+
+  get(id: string): Promise<Session> {
+    return this.client.session.findUniqueOrThrow({ where: { id } });
+  }
+
+  startingWith(projectId: string, prefix: string): Promise<Session[]> {
+    return this.client.session.findMany({ where: { projectId, id: idRange(prefix) }, take: 2 });
+  }
+
+  ofTrial(trialId: string): Promise<Session[]> {
+    return this.client.session.findMany({ where: { trialId }, orderBy: { sequence: 'asc' } });
+  }
+
+  async listWork(projectId: string, page: PageRequest): Promise<Page<Session>> {
+    const rows = await this.client.session.findMany({
+      where: { projectId, trialId: null, sequence: before(page) },
+      orderBy: { sequence: 'desc' },
+      take: page.limit + 1,
+    });
+    return toPage(rows, page, (row) => row.sequence);
+  }
+}
