@@ -1,0 +1,67 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { z } from 'zod';
+import { builtinAgentSchema, commandAgentSchema } from '#core/agent-config';
+import { InvalidInputError } from '#core/errors';
+import { policySchema } from '#core/policy';
+import { projectNameSchema } from '#core/project';
+import { textSchema } from '#core/text';
+import { findYaml, readYaml } from './yaml-file.js';
+
+const TEXT_KEYS = ['name', 'suite', 'model', 'run', 'version'];
+const pathSchema = textSchema(4096);
+
+/** A list names variables that keep the worker's values. */
+const envAsMap = (env: unknown): unknown =>
+  Array.isArray(env) && env.every((name) => typeof name === 'string')
+    ? Object.fromEntries(env.map((name) => [name, null]))
+    : env;
+
+const mountSchema = z.preprocess(
+  (mount) => (typeof mount === 'string' ? { path: mount } : mount),
+  z.strictObject({ path: pathSchema, writable: z.boolean().default(false) }),
+);
+
+const projectFileSchema = z.strictObject({
+  name: projectNameSchema,
+  suite: pathSchema,
+  agent: z.discriminatedUnion('kind', [
+    builtinAgentSchema,
+    commandAgentSchema.extend({
+      env: z.preprocess(envAsMap, commandAgentSchema.shape.env),
+      mounts: z.array(mountSchema).max(50).default([]),
+    }),
+  ]),
+  policy: policySchema.prefault({}),
+});
+
+export type ProjectFile = z.infer<typeof projectFileSchema> & { file: string };
+
+/** The pawl.yaml of this folder, or of the nearest one above it. */
+export function findProjectFile(folder: string): string | undefined {
+  const parent = path.dirname(folder);
+  return findYaml(folder, 'pawl') ?? (parent === folder ? undefined : findProjectFile(parent));
+}
+
+export function requireProjectFile(folder: string): string {
+  const file = findProjectFile(folder);
+  if (!file)
+    throw new InvalidInputError(
+      'There is no pawl.yaml in this folder or above it. Run `pawl init` in your repository.',
+    );
+  return file;
+}
+
+export async function readProjectFile(file: string): Promise<ProjectFile> {
+  return { ...(await readYaml(file, projectFileSchema, TEXT_KEYS)), file };
+}
+
+/** Only the name, so that a freeze or a rollback works while the rest of the file is being edited. */
+export async function readProjectName(file: string): Promise<string> {
+  return (await readYaml(file, z.object({ name: projectNameSchema }), TEXT_KEYS)).name;
+}
+
+/** A path in pawl.yaml is relative to that file, or starts with `~/`. */
+export function resolveIn({ file }: ProjectFile, given: string): string {
+  return path.resolve(path.dirname(file), given.replace(/^~(?=\/|$)/, homedir));
+}
