@@ -1,0 +1,126 @@
+import type { Actor } from '#core/actor';
+import { changedSince } from '#core/conditions';
+import { ConflictError } from '#core/errors';
+import { Gate } from '#core/gate/gate';
+import { type MetricValues, paretoFrontier } from '#core/gate/pareto';
+import type { Reading } from '#core/gate/reading';
+import type { RunStatus } from '#core/spend';
+import { type Page, type PageRequest, toPage } from '#store/page';
+import type { Experiment, Project } from '#store/rows';
+import type { Store } from '#store/store';
+import type { ExperimentWithModification } from '#store/tables/experiments';
+import type { PairOfTrials } from '#store/tables/pairs';
+import { Change } from '../change.js';
+import { liveHarness } from '../live-harness.js';
+import { lookUp } from '../lookup.js';
+import { findModification } from '../modifications/move.js';
+import { stopExperiment } from './ending.js';
+import { type Effort, validate } from './validate.js';
+
+const COURSE_POINTS = 200;
+
+export interface FrontierPoint {
+  /** Null for the live harness. */
+  experiment: ExperimentWithModification | null;
+  /** Candidate minus baseline. */
+  deltas: MetricValues;
+  onFrontier: boolean;
+}
+
+export type CoursePoint = Pick<Reading, 'pairs' | 'evidence'> & {
+  delta: number | null;
+  interval: [number, number] | null;
+};
+
+export class ExperimentService {
+  constructor(private readonly store: Store) {}
+
+  async validate(
+    project: Project,
+    modificationId: string,
+    effort: Effort,
+    actor: Actor,
+  ): Promise<ExperimentWithModification> {
+    const { id } = await Change.run(this.store, project.id, actor, async (change) =>
+      validate(change, await findModification(change.tables, project.id, modificationId), effort),
+    );
+    return this.get(project, id);
+  }
+
+  async cancel(
+    project: Project,
+    given: string,
+    reason: string | undefined,
+    actor: Actor,
+  ): Promise<ExperimentWithModification> {
+    const { id } = await this.get(project, given);
+    await Change.run(this.store, project.id, actor, async (change) => {
+      const experiment = await change.tables.experiments.get(id);
+      if (experiment.status !== 'running') {
+        throw new ConflictError(`The experiment has ended already: it is ${experiment.status}.`);
+      }
+      await stopExperiment(change, experiment, 'cancelled', reason ?? 'Cancelled by an operator.');
+    });
+    return this.get(project, id);
+  }
+
+  get(project: Project, id: string): Promise<ExperimentWithModification> {
+    return lookUp('experiment', id, (prefix) => this.store.experiments.startingWith(project.id, prefix));
+  }
+
+  list(
+    project: Project,
+    filter: { status?: RunStatus; modificationId?: string },
+    page: PageRequest,
+  ): Promise<Page<ExperimentWithModification>> {
+    return this.store.experiments.list(project.id, filter, page);
+  }
+
+  /** In scheduled order. */
+  async pairs(experiment: Experiment, page: PageRequest): Promise<Page<PairOfTrials>> {
+    const rows = await this.store.pairs.from(experiment.id, (page.cursor ?? -1) + 1, page.limit + 1);
+    return toPage(rows, page, (row) => row.index);
+  }
+
+  /** How the evidence grew, at evenly spaced pairs. */
+  async course({ id, design, reading }: Experiment): Promise<CoursePoint[]> {
+    const gate = new Gate(design);
+    const step = Math.ceil(reading.pairs / COURSE_POINTS);
+    const points: CoursePoint[] = [];
+    for (const { baseline, candidate } of await this.store.pairs.from(id, 0, reading.pairs)) {
+      gate.add({ baseline: baseline.measures, candidate: candidate.measures });
+      if ((reading.pairs - gate.pairs) % step !== 0) continue;
+      const { pairs, evidence, metrics } = gate.read();
+      const { delta = null, interval = null } = metrics[design.primary] ?? {};
+      points.push({ pairs, evidence, delta, interval });
+    }
+    return points;
+  }
+
+  /**
+   * The live harness, and the open candidates that showed a gain against it. They are compared by their
+   * paired deltas, since each experiment's own means depend on which tasks it drew.
+   */
+  async frontier(project: Project): Promise<FrontierPoint[]> {
+    const { harness } = await liveHarness(this.store, project);
+    const candidates = (await this.store.experiments.finishedAgainst(project.id, harness.digest))
+      .filter(({ reading }) => reading.verdict === 'improved' || reading.verdict === 'tradeoff')
+      .filter(({ modification }) => modification.state === 'proposed' || modification.state === 'validated')
+      .filter(
+        (experiment) =>
+          !changedSince(experiment, project).some((what) => what === 'suite' || what === 'agent'),
+      )
+      .map((experiment) => ({ experiment, deltas: judgedDeltas(experiment.reading) }));
+    const zeros = Object.fromEntries(
+      candidates.flatMap(({ deltas }) => Object.keys(deltas)).map((metric) => [metric, 0]),
+    );
+    const points = [{ experiment: null, deltas: zeros }, ...candidates];
+    const frontier = new Set(paretoFrontier(points, ({ deltas }) => deltas));
+    return points.map((point) => ({ ...point, onFrontier: frontier.has(point) }));
+  }
+}
+
+function judgedDeltas({ metrics }: Reading): MetricValues {
+  const judged = Object.entries(metrics).filter(([, { role }]) => role !== 'info');
+  return Object.fromEntries(judged.map(([metric, { delta }]) => [metric, delta]));
+}

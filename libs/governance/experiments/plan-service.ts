@@ -1,0 +1,49 @@
+import { InvalidInputError } from '#core/errors';
+import { alphaFor } from '#core/gate/alpha';
+import type { Plan, PlanRequest } from '#core/gate/plan';
+import { isStrict, type Layer } from '#core/layers';
+import type { Project } from '#store/rows';
+import type { Store } from '#store/store';
+import type { TaskHistory } from '#store/tables/trials';
+import { liveHarness } from '../live-harness.js';
+import { planInThread } from './plan-thread.js';
+import { historyOf, tasksOfSplit } from './tasks.js';
+
+export type ProjectPlanRequest = Pick<PlanRequest, 'rates' | 'runs' | 'seed' | 'primary' | 'ratio'> & {
+  layer?: Layer;
+};
+
+export class PlanService {
+  constructor(private readonly store: Store) {}
+
+  /** Under the project's policy, from the given rates or else its own past trials of the live harness. */
+  async plan(
+    project: Project,
+    { layer, ...request }: ProjectPlanRequest,
+  ): Promise<Plan & { pastTrials: number }> {
+    const holdout = await tasksOfSplit(this.store, project, 'holdout');
+    if (!request.rates && holdout.length === 0) {
+      throw new InvalidInputError(
+        'The suite has no holdout task to plan for. Add tasks, or give a file of rates.',
+      );
+    }
+    const { harness } = await liveHarness(this.store, project);
+    const history = await historyOf(this.store, project, harness.digest, holdout);
+    const policy = project.conditions.policy.gate;
+    const result = await planInThread({
+      ...request,
+      policy,
+      alpha: alphaFor(policy, { strict: layer !== undefined && isStrict(layer), autonomousIndex: null }),
+      counts: request.rates
+        ? undefined
+        : history.map(({ taskId, trials, passed }) => ({ taskId, trials, passed })),
+      usdPerTrial: meanCost(history),
+    });
+    return { ...result, pastTrials: history.reduce((sum, { trials }) => sum + trials, 0) };
+  }
+}
+
+function meanCost(history: readonly TaskHistory[]): number | null {
+  const costs = history.flatMap(({ meanCostUsd }) => meanCostUsd ?? []);
+  return costs.length === 0 ? null : costs.reduce((sum, cost) => sum + cost) / costs.length;
+}

@@ -1,0 +1,170 @@
+import type { Actor } from '#core/actor';
+import { ConflictError } from '#core/errors';
+import { harnessProblems } from '#core/harness';
+import { nextState } from '#core/lifecycle';
+import { harnessDiff } from '#core/payloads/diff';
+import type { Page, PageRequest } from '#store/page';
+import type { Generation, Modification, Project } from '#store/rows';
+import type { Store } from '#store/store';
+import { Change } from './change.js';
+import { stopExperimentOf } from './experiments/ending.js';
+import { type Checkpoint, checkpoint, harnessOf, liveHarness } from './live-harness.js';
+import { activeWith, candidateHarness } from './modifications/candidate.js';
+import { evidenceFault, refuseIfUnapproved } from './modifications/evidence.js';
+import { findModification, move } from './modifications/move.js';
+import { refuseIfFrozen } from './project-service.js';
+
+export interface Comparison {
+  diff: string;
+  added: Modification[];
+  removed: Modification[];
+}
+
+/** Everything that changes which harness is live. Each change is a new generation; none is ever rewritten. */
+export class GenerationService {
+  constructor(private readonly store: Store) {}
+
+  get(project: Project, number: number): Promise<Checkpoint> {
+    return checkpoint(this.store, project, number);
+  }
+
+  list(project: Project, page: PageRequest): Promise<Page<Generation>> {
+    return this.store.generations.list(project.id, page);
+  }
+
+  async compare(project: Project, from: number, to: number): Promise<Comparison> {
+    const [before, after] = [await this.get(project, from), await this.get(project, to)];
+    return {
+      diff: harnessDiff(before.harness, after.harness),
+      added: without(after.modifications, before.modifications),
+      removed: without(before.modifications, after.modifications),
+    };
+  }
+
+  apply(
+    project: Project,
+    id: string,
+    how: { override: boolean; reason?: string },
+    actor: Actor,
+  ): Promise<Modification> {
+    return Change.run(this.store, project.id, actor, async (change) =>
+      applyModification(change, await findModification(change.tables, project.id, id), how),
+    );
+  }
+
+  /** Takes one modification out, and brings back what it replaced or removed. */
+  revert(project: Project, id: string, reason: string | undefined, actor: Actor): Promise<Modification> {
+    return Change.run(this.store, project.id, actor, async (change) => {
+      const { tables } = change;
+      const modification = await findModification(tables, project.id, id);
+      if (modification.state !== 'active') {
+        throw new ConflictError(
+          `Can't revert a modification that is ${modification.state}; it must be active.`,
+        );
+      }
+      const live = await liveHarness(tables, change.project);
+      let active = without(live.modifications, [modification]);
+      for (const displaced of await displacedBy(change, modification)) {
+        const placeIsFree =
+          activeWith(active, displaced).length > active.length &&
+          !active.some(({ fingerprint }) => fingerprint === displaced.fingerprint);
+        if (placeIsFree) active = [...active, displaced];
+      }
+      await nextGeneration(change, live, active, 'revert', reason ?? null);
+      return tables.modifications.get(modification.id);
+    });
+  }
+
+  /** Works while frozen: it is the way out of a bad change. */
+  rollback(project: Project, number: number, reason: string, actor: Actor): Promise<Checkpoint> {
+    return Change.run(this.store, project.id, actor, async (change) => {
+      await rollBack(change, number, reason);
+      return liveHarness(change.tables, change.project);
+    });
+  }
+}
+
+export async function applyModification(
+  change: Change,
+  modification: Modification,
+  { override, reason }: { override: boolean; reason?: string },
+): Promise<Modification> {
+  const { tables, project } = change;
+  refuseIfFrozen(project);
+  nextState(modification.state, 'override');
+  refuseIfUnapproved(modification);
+  const fault = await evidenceFault(tables, project, modification);
+  if (fault && !override) {
+    throw new ConflictError(
+      `Can't apply this modification. ${fault} An operator may override, with a reason.`,
+    );
+  }
+  const live = await liveHarness(tables, project);
+  candidateHarness(project, live, modification);
+  await stopExperimentOf(change, modification, 'Its modification was applied by override.');
+  const detail = { experimentId: modification.experimentId, overridden: fault ?? undefined };
+  const applied = await move(change, modification, fault ? 'override' : 'apply', { reason, detail });
+  await nextGeneration(
+    change,
+    live,
+    activeWith(live.modifications, applied),
+    'apply',
+    reason ?? modification.description,
+  );
+  return applied;
+}
+
+export async function rollBack(change: Change, number: number, reason: string): Promise<void> {
+  const { tables, project } = change;
+  const target = await checkpoint(tables, project, number);
+  if (number === project.generation) throw new ConflictError(`Generation ${number} is the live one already.`);
+  await nextGeneration(
+    change,
+    await liveHarness(tables, project),
+    target.modifications,
+    'rollback',
+    reason,
+    number,
+  );
+}
+
+async function nextGeneration(
+  change: Change,
+  live: Checkpoint,
+  active: readonly Modification[],
+  cause: Generation['cause'],
+  reason: string | null,
+  restores?: number,
+): Promise<void> {
+  const { tables, project, actor } = change;
+  const harness = harnessOf(active);
+  const problems = harnessProblems(harness, project.conditions.agent);
+  if (problems.length > 0)
+    throw new ConflictError(`That would leave a harness that can't run: ${problems.join(' ')}`);
+
+  const number = project.generation + 1;
+  const note = { reason, detail: { generation: number, cause } };
+  for (const modification of without(live.modifications, active))
+    await move(change, modification, 'retire', note);
+  for (const modification of active) {
+    if (modification.state !== 'active') await move(change, modification, 'restore', note);
+  }
+  const content = { harnessDigest: harness.digest, modificationIds: active.map(({ id }) => id), cause };
+  await tables.generations.putHarness(harness);
+  await tables.generations.create({ projectId: project.id, number, reason, actor: actor.name, ...content });
+  await change.updateProject({ generation: number });
+  await change.record('generation_created', { reason, detail: { generation: number, restores, ...content } });
+}
+
+async function displacedBy({ tables, project }: Change, modification: Modification): Promise<Modification[]> {
+  const applied = await tables.generations.thatApplied(project.id, modification.id);
+  if (!applied) return [];
+  const before = await checkpoint(tables, project, applied.number - 1);
+  return before.modifications.filter(
+    ({ id, state }) => state === 'retired' && !applied.modificationIds.includes(id),
+  );
+}
+
+function without(all: readonly Modification[], some: readonly Modification[]): Modification[] {
+  return all.filter(({ id }) => !some.some((other) => other.id === id));
+}

@@ -1,0 +1,55 @@
+import { agentDigest } from '#core/conditions';
+import { digestOf } from '#core/digest';
+import { ConflictError, InvalidInputError } from '#core/errors';
+import { type Harness, harnessProblems, withChange } from '#core/harness';
+import { fingerprintOf } from '#core/payloads/payload';
+import type { Modification, Project } from '#store/rows';
+import type { TaskVersion } from '#store/tables/suites';
+import { type Checkpoint, harnessOf, membersOf } from '../live-harness.js';
+
+/** What would be active with this modification applied. */
+export function activeWith(active: readonly Modification[], modification: Modification): Modification[] {
+  const kept = new Set(withChange(membersOf(active), modification).map(({ id }) => id));
+  return [...active, modification].filter(({ id, payload }) => payload.kind === 'removal' || kept.has(id));
+}
+
+/** The harness to try. Refuses a change that would compare two equal arms, or that the agent can't honour. */
+export function candidateHarness(project: Project, live: Checkpoint, modification: Modification): Harness {
+  const { payload, fingerprint } = modification;
+  const twin = live.modifications.find((active) => active.fingerprint === fingerprint);
+  if (twin) {
+    throw new ConflictError(
+      `This change is already active, as modification ${twin.id}; there is nothing to compare.`,
+    );
+  }
+  if (
+    payload.kind === 'removal' &&
+    !membersOf(live.modifications).some(({ id }) => id === payload.modification)
+  ) {
+    throw new ConflictError(
+      `Modification ${payload.modification} is not in the live harness, so it can't be removed.`,
+    );
+  }
+  const harness = harnessOf(activeWith(live.modifications, modification));
+  const problems = harnessProblems(harness, project.conditions.agent, payload);
+  if (problems.length > 0) throw new InvalidInputError(problems.join('\n'));
+  return harness;
+}
+
+/**
+ * Equal for experiments that ask the same question. The policy, the generation's number and the other
+ * splits are left out: none of them changes what a trial shows, so none may buy a fresh start.
+ */
+export function evidenceKeyOf(
+  project: Project,
+  baseline: Harness,
+  candidate: Harness,
+  tasks: readonly TaskVersion[],
+): string {
+  return digestOf({
+    baseline: baseline.digest,
+    candidate: candidate.artifacts.map(fingerprintOf).toSorted(),
+    tasks: tasks.map(({ digest }) => digest),
+    agent: agentDigest(project.conditions),
+  });
+}

@@ -1,0 +1,123 @@
+import type { Actor } from '#core/actor';
+import { type AgentConfig, builtinAgentSchema, type Provider } from '#core/agent-config';
+import { ConflictError, InvalidInputError } from '#core/errors';
+import { parseFields } from '#core/issues';
+import type { Head, SessionRequest } from '#core/session';
+import type { Page, PageRequest } from '#store/page';
+import type { Project, Session } from '#store/rows';
+import type { Store } from '#store/store';
+import type { TimedEvent } from '#store/tables/traces';
+import { Change } from './change.js';
+import { liveHarness } from './live-harness.js';
+import { lookUp } from './lookup.js';
+import { refuseIfHidden } from './trials/trial-service.js';
+import { checkTree } from './uploaded-trees.js';
+
+export interface Ask {
+  prompt: string;
+  /** The session that this prompt follows up. The work goes on from its patch. */
+  follows?: string;
+  provider?: Provider;
+  model?: string;
+  baseUrl?: string;
+}
+
+/** Real work under the live harness, and the traces of all sessions. */
+export class SessionService {
+  constructor(private readonly store: Store) {}
+
+  /** Sets the commit of the project's repository that new sessions start from. */
+  async setHead(project: Project, head: Head, actor: Actor): Promise<void> {
+    await checkTree(this.store, head.workspace);
+    await Change.run(this.store, project.id, actor, (change) => change.updateProject({ head }));
+  }
+
+  async ask(project: Project, ask: Ask, actor: Actor): Promise<Session> {
+    const followed = ask.follows === undefined ? null : await this.followable(project, ask.follows, actor);
+    return Change.run(this.store, project.id, actor, async (change) => {
+      const { tables } = change;
+      const { head, generation, conditions } = change.project;
+      const start = followed?.request ?? head;
+      if (!start) {
+        throw new ConflictError(
+          "The server has no copy of the project's repository yet. Run `pawl ask` or `pawl serve` in it once.",
+        );
+      }
+      const request: SessionRequest = {
+        prompt: ask.prompt,
+        workspace: start.workspace,
+        commit: start.commit,
+        followsId: followed?.id ?? null,
+        generation,
+        harnessDigest: (await liveHarness(tables, change.project)).harness.digest,
+        conditions: {
+          ...conditions,
+          agent: agentFor(followed?.request.conditions.agent ?? conditions.agent, ask),
+        },
+      };
+      const session = await tables.sessions.queueWork(project.id, request);
+      await change.record('session_started', {
+        subjectId: session.id,
+        detail: { generation, follows: followed?.id },
+      });
+      await change.notify('session', session.id, true);
+      return session;
+    });
+  }
+
+  async get(project: Project, id: string, reader: Actor): Promise<Session> {
+    const { store } = this;
+    const session = await lookUp('session', id, (prefix) => store.sessions.startingWith(project.id, prefix));
+    if (session.trialId)
+      await refuseIfHidden(store, project, await store.trials.get(session.trialId), reader);
+    return session;
+  }
+
+  list(project: Project, page: PageRequest): Promise<Page<Session>> {
+    return this.store.sessions.listWork(project.id, page);
+  }
+
+  events(session: Session, page: PageRequest): Promise<Page<TimedEvent>> {
+    return this.store.traces.list(session.id, page);
+  }
+
+  patch({ result }: Session): Promise<Uint8Array> {
+    if (!result || !('patch' in result))
+      throw new ConflictError('Only real work that has finished has a patch.');
+    return this.store.blobs.read(result.patch);
+  }
+
+  async cancel(project: Project, id: string, actor: Actor): Promise<Session> {
+    const session = await this.get(project, id, actor);
+    if (session.trialId)
+      throw new ConflictError("That is a trial's session; cancel its experiment or batch.");
+    if (session.endedAt) throw new ConflictError(`The session has ended already: it is ${session.status}.`);
+    return Change.run(this.store, project.id, actor, async (change) => {
+      await change.tables.sessions.cancelWork(session.id);
+      await change.notify('session', session.id, true);
+      return change.tables.sessions.get(session.id);
+    });
+  }
+
+  private async followable(
+    project: Project,
+    id: string,
+    actor: Actor,
+  ): Promise<{ id: string; request: SessionRequest }> {
+    const { request, status, ...session } = await this.get(project, id, actor);
+    if (!request) throw new ConflictError('Only real work that Pawl ran can be followed up.');
+    if (status !== 'finished')
+      throw new ConflictError(`Can't follow up a session that is ${status}; it must be finished.`);
+    return { id: session.id, request };
+  }
+}
+
+function agentFor(agent: AgentConfig, { provider, model, baseUrl }: Ask): AgentConfig {
+  if (!provider && !model && !baseUrl) return agent;
+  if (agent.kind !== 'builtin')
+    throw new InvalidInputError('Only the built-in agent can be given another model.');
+  // One provider's address and model mean nothing to another, and its key must not be sent there.
+  const isSameProvider = !provider || provider === agent.provider;
+  const kept = isSameProvider ? agent : { kind: agent.kind, provider, simulated: agent.simulated };
+  return parseFields(builtinAgentSchema, { ...kept, ...(model && { model }), ...(baseUrl && { baseUrl }) });
+}

@@ -1,0 +1,155 @@
+import type { Actor } from '#core/actor';
+import { isSimulated } from '#core/agent-config';
+import { agentDigest } from '#core/conditions';
+import { ConflictError, InvalidInputError, TooLargeError } from '#core/errors';
+import { noSpend, type RunStatus } from '#core/spend';
+import type { Split } from '#core/task';
+import { type CheckFinding, checkFinding, type Tally } from '#core/task-check';
+import { storable } from '#core/text';
+import type { TrialMode } from '#core/trial';
+import type { Page, PageRequest } from '#store/page';
+import type { Batch, Project } from '#store/rows';
+import type { Store } from '#store/store';
+import type { TaskVersion } from '#store/tables/suites';
+import type { QueuedTrial } from '#store/tables/trials';
+import { Change } from '../change.js';
+import { checkpoint } from '../live-harness.js';
+import { lookUp } from '../lookup.js';
+
+const MAX_BATCH_TRIALS = 100_000;
+
+export interface BatchRequest {
+  purpose: Batch['purpose'];
+  /** All of the suite's, when absent. */
+  tasks?: string[];
+  split?: Split;
+  repeat: number;
+  concurrency: number;
+  generation?: number;
+}
+
+export interface TaskOutcome extends Tally {
+  taskId: string;
+  /** Only in a check, where `trials` and `passed` are the solution's. */
+  check?: { finding: CheckFinding; start: Tally };
+}
+
+export class BatchService {
+  constructor(private readonly store: Store) {}
+
+  start(project: Project, request: BatchRequest, actor: Actor): Promise<Batch> {
+    return Change.run(this.store, project.id, actor, (change) => startBatch(change, request));
+  }
+
+  get(project: Project, id: string): Promise<Batch> {
+    return lookUp('batch', id, (prefix) => this.store.batches.startingWith(project.id, prefix));
+  }
+
+  list(project: Project, filter: { status?: RunStatus }, page: PageRequest): Promise<Page<Batch>> {
+    return this.store.batches.list(project.id, filter, page);
+  }
+
+  async outcomes(batch: Batch): Promise<TaskOutcome[]> {
+    const tallies = await this.store.trials.tallyOfBatch(batch.id);
+    if (batch.purpose === 'solve')
+      return tallies.map(({ taskId, trials, passed }) => ({ taskId, trials, passed }));
+    const solutions = new Map(
+      tallies.filter(({ mode }) => mode === 'solution').map((tally) => [tally.taskId, tally]),
+    );
+    return tallies
+      .filter(({ mode }) => mode === 'start')
+      .map(({ taskId, trials, passed }) => {
+        const solution = solutions.get(taskId) ?? null;
+        const check = { finding: checkFinding({ trials, passed }, solution), start: { trials, passed } };
+        return { taskId, trials: solution?.trials ?? 0, passed: solution?.passed ?? 0, check };
+      });
+  }
+
+  async cancel(project: Project, id: string, reason: string | undefined, actor: Actor): Promise<Batch> {
+    const found = await this.get(project, id);
+    return Change.run(this.store, project.id, actor, async (change) => {
+      const batch = await change.tables.batches.get(found.id);
+      if (batch.status !== 'running')
+        throw new ConflictError(`The batch has ended already: it is ${batch.status}.`);
+      await change.record('batch_cancelled', { subjectId: batch.id, reason });
+      return endBatch(change, batch, 'cancelled', null);
+    });
+  }
+}
+
+export async function startBatch(change: Change, request: BatchRequest): Promise<Batch> {
+  const { tables, project } = change;
+  const { conditions } = project;
+  const { purpose, repeat, concurrency, generation = project.generation } = request;
+  const round = selectTasks(await tables.suites.tasks(conditions.suiteDigest), request).flatMap((version) =>
+    modesFor(purpose, version).map((mode) => ({ mode, taskId: version.task.id, taskDigest: version.digest })),
+  );
+  const planned = round.length * repeat;
+  if (planned > MAX_BATCH_TRIALS) {
+    throw new TooLargeError(
+      `That is ${planned} trials, and a batch holds at most ${MAX_BATCH_TRIALS}. Repeat less.`,
+    );
+  }
+  const harnessDigest = (await checkpoint(tables, project, generation)).harness.digest;
+  const spend = noSpend(purpose === 'solve' && isSimulated(conditions.agent));
+  const shared = { projectId: project.id, harnessDigest };
+  const batch = await tables.batches.create({
+    ...shared,
+    purpose,
+    generation,
+    conditions,
+    concurrency,
+    planned,
+    spend,
+  });
+  const common = { ...shared, batchId: batch.id, agentDigest: agentDigest(conditions) };
+  await tables.trials.createMany(
+    Array.from({ length: repeat }, () => round.map((trial) => ({ ...common, ...trial }))).flat(),
+  );
+  await change.record('batch_started', { subjectId: batch.id, detail: { purpose, generation, planned } });
+  await change.notify('batch', batch.id, true);
+  return batch;
+}
+
+/** Queues the next trials, or ends the batch when none is left. Safe to repeat. */
+export async function advanceBatch(change: Change, batch: Batch): Promise<QueuedTrial[]> {
+  const { trials } = change.tables;
+  if (batch.status !== 'running') return [];
+  const queued = await trials.queueNextOfBatch(batch.id, batch.concurrency);
+  if (queued.length === 0 && !(await trials.batchHasOpen(batch.id)))
+    await endBatch(change, batch, 'finished', null);
+  return queued;
+}
+
+export async function endBatch(
+  change: Change,
+  batch: Batch,
+  status: RunStatus,
+  error: string | null,
+): Promise<Batch> {
+  await change.tables.trials.cancelOfBatch(batch.id);
+  await change.notify('batch', batch.id, true);
+  return change.tables.batches.update(batch.id, { status, error: storable(error), endedAt: new Date() });
+}
+
+function selectTasks(suite: TaskVersion[], { tasks, split }: BatchRequest): TaskVersion[] {
+  const wanted = tasks && new Set(tasks.map((id) => id.normalize()));
+  const known = new Set(suite.map(({ task }) => task.id));
+  const unknown = [...(wanted ?? [])].find((id) => !known.has(id));
+  if (unknown !== undefined) {
+    throw new InvalidInputError(
+      `The suite has no task ${JSON.stringify(unknown)}; \`pawl eval list\` shows its tasks.`,
+    );
+  }
+  const selected = suite.filter(
+    ({ task }) => (!wanted || wanted.has(task.id)) && (!split || task.spec.split === split),
+  );
+  if (selected.length === 0)
+    throw new InvalidInputError(`There is no ${split ? `${split} ` : ''}task to run.`);
+  return selected;
+}
+
+function modesFor(purpose: Batch['purpose'], { task }: TaskVersion): TrialMode[] {
+  if (purpose === 'solve') return ['agent'];
+  return task.files.solution || task.spec.solve ? ['start', 'solution'] : ['start'];
+}

@@ -1,0 +1,68 @@
+import type { Actor } from '#core/actor';
+import { ForbiddenError } from '#core/errors';
+import type { Task } from '#core/task';
+import type { Page, PageRequest } from '#store/page';
+import type { Project, Session, Trial } from '#store/rows';
+import type { Store, Tables } from '#store/store';
+import type { TaskHistory } from '#store/tables/trials';
+import { historyOf, tasksOfSplit } from '../experiments/tasks.js';
+import { liveHarness } from '../live-harness.js';
+import { lookUp } from '../lookup.js';
+
+export interface TrialFilter {
+  batchId?: string;
+  experimentId?: string;
+  taskId?: string;
+  passed?: boolean;
+}
+
+export type TaskRecord = TaskHistory & { task: Task; digest: string };
+
+/** Reads tasks and trials. A proposer sees only the train split, or it could write its answers into a payload. */
+export class TrialService {
+  constructor(private readonly store: Store) {}
+
+  async tasks(project: Project, reader: Actor): Promise<TaskRecord[]> {
+    const { store } = this;
+    const versions =
+      reader.role === 'proposer'
+        ? await tasksOfSplit(store, project, 'train')
+        : await store.suites.tasks(project.conditions.suiteDigest);
+    const history = await historyOf(
+      store,
+      project,
+      (await liveHarness(store, project)).harness.digest,
+      versions,
+    );
+    return history.flatMap((row, at) => (versions[at] ? [{ ...row, ...versions[at] }] : []));
+  }
+
+  async list(project: Project, filter: TrialFilter, page: PageRequest, reader: Actor): Promise<Page<Trial>> {
+    const train = reader.role === 'proposer' ? await tasksOfSplit(this.store, project, 'train') : undefined;
+    return this.store.trials.list(
+      project.id,
+      { ...filter, taskDigests: train?.map(({ digest }) => digest) },
+      page,
+    );
+  }
+
+  async get(project: Project, id: string, reader: Actor): Promise<{ trial: Trial; attempts: Session[] }> {
+    const trial = await lookUp('trial', id, (prefix) => this.store.trials.startingWith(project.id, prefix));
+    await refuseIfHidden(this.store, project, trial, reader);
+    return { trial, attempts: await this.store.sessions.ofTrial(trial.id) };
+  }
+}
+
+/** By the suite in force, so that moving a task to the holdout hides its past trials too. */
+export async function refuseIfHidden(
+  tables: Tables,
+  project: Project,
+  trial: Trial,
+  reader: Actor,
+): Promise<void> {
+  if (reader.role !== 'proposer') return;
+  const train = await tasksOfSplit(tables, project, 'train');
+  if (trial.mode !== 'agent' || !train.some(({ digest }) => digest === trial.taskDigest)) {
+    throw new ForbiddenError("A proposer sees only the agent's trials of the train split.");
+  }
+}

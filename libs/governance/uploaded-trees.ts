@@ -1,0 +1,17 @@
+import { InvalidInputError, messageOf } from '#core/errors';
+import { fileTreeSchema } from '#core/file-tree';
+import { parseFields } from '#core/issues';
+import type { Tables } from '#store/store';
+
+/** A client names a tree by its digest. Workers trust trees, so each is checked once, as it is first named. */
+export async function checkTree(tables: Tables, digest: string): Promise<void> {
+  const content = new TextDecoder().decode(await tables.blobs.read(digest));
+  let blobs: string[];
+  try {
+    blobs = parseFields(fileTreeSchema, JSON.parse(content)).map(({ blob }) => blob);
+  } catch (error) {
+    throw new InvalidInputError(`The blob ${digest} is not a tree of files: ${messageOf(error)}`);
+  }
+  const [missing] = await tables.blobs.missing(blobs);
+  if (missing) throw new InvalidInputError(`The tree ${digest} needs the blob ${missing}. Upload it first.`);
+}

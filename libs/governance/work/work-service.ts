@@ -1,0 +1,163 @@
+import { GATE } from '#core/actor';
+import type { Conditions } from '#core/conditions';
+import type { Harness } from '#core/harness';
+import type { SessionRequest } from '#core/session';
+import type { Task } from '#core/task';
+import { storable } from '#core/text';
+import type { TraceEvent, TraceTotals } from '#core/trace';
+import type { TrialMode } from '#core/trial';
+import type { Project, Trial } from '#store/rows';
+import type { Store, Tables } from '#store/store';
+import type { Lease } from '#store/tables/sessions';
+import type { TimedEvent } from '#store/tables/traces';
+import { Change } from '../change.js';
+import { advanceExperiment } from '../experiments/advance.js';
+import { advanceBatch } from '../trials/batch-service.js';
+import { type Job, trialJobs } from './job.js';
+import { type Ending, settle } from './settle.js';
+
+/** A worker's hold on one session. `sessionId` is its token: once the lease is lost, its writes are refused. */
+export interface Claim {
+  sessionId: string;
+  project: Project;
+  conditions: Conditions;
+  harness: Harness;
+}
+
+export interface TrialClaim extends Claim {
+  task: Task;
+  mode: TrialMode;
+}
+
+export interface WorkClaim extends Claim {
+  request: SessionRequest;
+}
+
+/** The events not yet stored, and the totals of all. */
+export interface Progress {
+  events: readonly TimedEvent[];
+  totals: TraceTotals;
+}
+
+/** What a worker asks of the store. Every step is conditional, so a duplicate or late one changes nothing. */
+export class WorkService {
+  constructor(private readonly store: Store) {}
+
+  claimTrial(id: string, lease: Lease): Promise<TrialClaim | null> {
+    return this.store.transaction(async (tables) => {
+      const trial = await tables.trials.claim(id);
+      if (!trial) return null;
+      return {
+        sessionId: await tables.sessions.startAttempt(trial.projectId, trial.id, lease),
+        project: await tables.projects.get(trial.projectId),
+        conditions: await conditionsOf(tables, trial),
+        harness: await tables.generations.harness(trial.harnessDigest),
+        task: await tables.suites.task(trial.taskDigest),
+        mode: trial.mode,
+      };
+    });
+  }
+
+  claimWork(id: string, lease: Lease): Promise<WorkClaim | null> {
+    return this.store.transaction(async (tables) => {
+      const session = await tables.sessions.claimWork(id, lease);
+      if (!session?.request) return null;
+      const { request, projectId } = session;
+      await tables.notify({ projectId, subject: 'session', id });
+      return {
+        sessionId: id,
+        project: await tables.projects.get(projectId),
+        conditions: request.conditions,
+        harness: await tables.generations.harness(request.harnessDigest),
+        request,
+      };
+    });
+  }
+
+  /** What a follow-up goes on from: the earlier sessions' events, oldest first, and the last one's patch. */
+  async earlierWork({ followsId }: SessionRequest): Promise<{ history: TraceEvent[]; patch?: Uint8Array }> {
+    if (!followsId) return { history: [] };
+    const { store } = this;
+    const { result } = await store.sessions.get(followsId);
+    const traces: TraceEvent[][] = [];
+    for (
+      let id: string | null = followsId;
+      id;
+      id = (await store.sessions.get(id)).request?.followsId ?? null
+    ) {
+      traces.unshift(await store.traces.all(id));
+    }
+    return {
+      history: traces.flat(),
+      patch: result && 'patch' in result ? await store.blobs.read(result.patch) : undefined,
+    };
+  }
+
+  saveProgress({ sessionId, project }: Claim, { events, totals }: Progress): Promise<void> {
+    return this.store.transaction(async (tables) => {
+      if (!(await tables.sessions.saveTotals(sessionId, totals))) return;
+      await tables.traces.append(sessionId, events.map(withStorableEvent));
+      await tables.notify({ projectId: project.id, subject: 'session', id: sessionId });
+    });
+  }
+
+  finish({ sessionId, project }: Claim, { events, totals }: Progress, ending: Ending): Promise<Job[]> {
+    return Change.run(this.store, project.id, GATE, async (change) => {
+      const session = await change.tables.sessions.lockHeld(sessionId, false);
+      if (!session) return [];
+      await change.tables.traces.append(sessionId, events.map(withStorableEvent));
+      return settle(change, session, totals, ending);
+    });
+  }
+
+  /** Ends the sessions whose worker stopped answering, with what they had spent. Their trials are retried. */
+  async reclaimExpired(): Promise<void> {
+    for (const { id, projectId } of await this.store.sessions.expired()) {
+      await Change.run(this.store, projectId, GATE, async (change) => {
+        const session = await change.tables.sessions.lockHeld(id, true);
+        if (!session) return;
+        await settle(change, session, session.totals, {
+          kind: 'infrastructure',
+          error: `The worker ${session.worker} was lost.`,
+        });
+      });
+    }
+  }
+
+  /** Every job that should be on a queue now, from the rows alone. With `runId`, only that run's. */
+  async dueJobs(runId?: string): Promise<Job[]> {
+    const { store } = this;
+    const jobs = (await store.sessions.queuedWork(runId)).map(({ id }): Job => ({
+      kind: 'session',
+      id,
+      runId: id,
+      attempt: 0,
+      notBefore: null,
+    }));
+    for (const { id, projectId } of await store.experiments.running(runId)) {
+      await Change.run(store, projectId, GATE, async (change) => {
+        const experiment = await change.tables.experiments.get(id);
+        if (experiment.status !== 'running') return;
+        const { waiting, queued } = await advanceExperiment(change, experiment);
+        jobs.push(...trialJobs(id, [...waiting, ...queued]));
+      });
+    }
+    for (const { id, projectId } of await store.batches.running(runId)) {
+      await Change.run(store, projectId, GATE, async (change) => {
+        await advanceBatch(change, await change.tables.batches.get(id));
+        jobs.push(...trialJobs(id, await change.tables.trials.queuedOfBatch(id)));
+      });
+    }
+    return jobs;
+  }
+}
+
+async function conditionsOf(tables: Tables, { id, batchId, experimentId }: Trial): Promise<Conditions> {
+  if (batchId) return (await tables.batches.get(batchId)).conditions;
+  if (experimentId) return (await tables.experiments.get(experimentId)).conditions;
+  throw new Error(`Trial ${id} belongs to no experiment and no batch`);
+}
+
+function withStorableEvent(timed: TimedEvent): TimedEvent {
+  return { ...timed, event: storable(timed.event) };
+}
