@@ -1,0 +1,79 @@
+import { type DynamicModule, Module } from '@nestjs/common';
+import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
+import { AuditService } from '#governance/audit-service';
+import { ExperimentService } from '#governance/experiments/experiment-service';
+import { PlanService } from '#governance/experiments/plan-service';
+import { GenerationService } from '#governance/generation-service';
+import { ModificationService } from '#governance/modifications/modification-service';
+import { ProjectService } from '#governance/project-service';
+import { SessionService } from '#governance/session-service';
+import { TokenService } from '#governance/token-service';
+import { BatchService } from '#governance/trials/batch-service';
+import { TrialService } from '#governance/trials/trial-service';
+import { Store } from '#store/store';
+import { AuditController } from './audit/audit.controller.js';
+import { BatchController } from './batches/batch.controller.js';
+import { EventController } from './events/event.controller.js';
+import { ExperimentController } from './experiments/experiment.controller.js';
+import { OutlookController } from './experiments/outlook.controller.js';
+import { GenerationController } from './generations/generation.controller.js';
+import { HealthController } from './health.controller.js';
+import { RoleGuard } from './http/auth.js';
+import { ProblemFilter } from './http/problem.js';
+import { ZodPipe } from './http/validation.js';
+import { ModificationController } from './modifications/modification.controller.js';
+import { ProjectListController, ProjectStateController } from './projects/project.controller.js';
+import { SessionController } from './sessions/session.controller.js';
+import { BlobController } from './suites/blob.controller.js';
+import { TaskController } from './suites/task.controller.js';
+import { TokenController } from './tokens/token.controller.js';
+import { TrialController } from './trials/trial.controller.js';
+
+/** Plain classes over the store, so that the worker can use them without Nest. */
+const SERVICES = [
+  AuditService,
+  BatchService,
+  ExperimentService,
+  GenerationService,
+  ModificationService,
+  PlanService,
+  ProjectService,
+  SessionService,
+  TokenService,
+  TrialService,
+];
+
+@Module({
+  controllers: [
+    HealthController,
+    TokenController,
+    ProjectListController,
+    ProjectStateController,
+    BlobController,
+    TaskController,
+    ModificationController,
+    ExperimentController,
+    OutlookController,
+    GenerationController,
+    BatchController,
+    TrialController,
+    SessionController,
+    AuditController,
+    EventController,
+  ],
+  providers: [
+    ...SERVICES.map((Service) => ({
+      provide: Service,
+      useFactory: (store: Store) => new Service(store),
+      inject: [Store],
+    })),
+    { provide: APP_GUARD, useClass: RoleGuard },
+    { provide: APP_PIPE, useClass: ZodPipe },
+    { provide: APP_FILTER, useClass: ProblemFilter },
+  ],
+})
+export class ApiModule {
+  static on(store: Store): DynamicModule {
+    return { module: ApiModule, providers: [{ provide: Store, useValue: store }] };
+  }
+}

@@ -1,0 +1,83 @@
+import 'reflect-metadata';
+import helmet from '@fastify/helmet';
+import { NestFactory } from '@nestjs/core';
+import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyBaseLogger, FastifyReply } from 'fastify';
+import { ConfigurationError } from '#core/errors';
+import { TokenService } from '#governance/token-service';
+import type { Store } from '#store/store';
+import { ApiModule } from './api.module.js';
+import { authenticate, PREFIX } from './http/auth.js';
+import { acceptJsonBodies, BODY_LIMIT } from './http/bodies.js';
+import { serveDashboard } from './http/dashboard.js';
+import { sendProblem } from './http/problem.js';
+import { serveOpenApi } from './openapi.js';
+
+export interface ApiOptions {
+  store: Store;
+  log: FastifyBaseLogger;
+  host: string;
+  /** 0 takes any free one. */
+  port: number;
+  /** Becomes the operator's token, if the server never had one. */
+  firstToken?: string;
+}
+
+export interface RunningApi {
+  url: string;
+  /** An operator's token that lasts as long as this server and is never in the store. */
+  localToken: string;
+  close(): Promise<void>;
+}
+
+export async function startApi({ store, log, host, port, firstToken }: ApiOptions): Promise<RunningApi> {
+  const adapter = new FastifyAdapter({
+    loggerInstance: log,
+    bodyLimit: BODY_LIMIT,
+    routerOptions: { maxParamLength: 1000 },
+    frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) =>
+      void sendProblem(reply, 400, error.message),
+    // Event streams never end by themselves.
+    forceCloseConnections: true,
+  });
+  const app = await NestFactory.create<NestFastifyApplication>(ApiModule.on(store), adapter, {
+    logger: false,
+    bodyParser: false,
+    abortOnError: false,
+  });
+  const tokens = app.get(TokenService);
+  if (firstToken) await tokens.adoptFirst(firstToken);
+
+  const fastify = adapter.getInstance();
+  acceptJsonBodies(fastify);
+  await fastify.register(helmet, {
+    // Pawl speaks plain HTTP; where TLS is wanted, the proxy in front sets its headers.
+    strictTransportSecurity: false,
+    contentSecurityPolicy: {
+      directives: {
+        upgradeInsecureRequests: null,
+        frameAncestors: ["'none'"],
+        fontSrc: ["'self'"],
+        styleSrc: ["'self'", "'unsafe-inline'"],
+      },
+    },
+  });
+  fastify.addHook('onRequest', authenticate(tokens));
+  await serveDashboard(fastify);
+  app.setGlobalPrefix(PREFIX);
+  serveOpenApi(app);
+
+  await app.listen(port, host).catch(async (error: NodeJS.ErrnoException) => {
+    await app.close();
+    if (!error.syscall) throw error;
+    throw new ConfigurationError(
+      `Can't listen on ${host}:${port} (${error.code}). Choose another with --port or --host.`,
+      { cause: error },
+    );
+  });
+  return {
+    url: (await app.getUrl()).replace('0.0.0.0', '127.0.0.1'),
+    localToken: tokens.localSecret,
+    close: () => app.close(),
+  };
+}

@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { runStatusSchema } from '#core/spend';
+import { checkFindingSchema } from '#core/task-check';
+import { usageSchema } from '#core/usage';
+import type { Batch } from '#store/rows';
+import { idSchema, timeSchema } from '../http/validation.js';
+
+export const purposeSchema = z.enum(['solve', 'check']);
+const tallySchema = z.object({ trials: z.int(), passed: z.int() });
+
+export const batchSchema = tallySchema
+  .extend({
+    id: idSchema,
+    purpose: purposeSchema,
+    status: runStatusSchema,
+    error: z.string().nullable(),
+    simulated: z.boolean(),
+    planned: z.int(),
+    usage: usageSchema.nullable(),
+    generation: z.int(),
+    harnessDigest: z.string(),
+    concurrency: z.int(),
+    createdAt: timeSchema,
+    endedAt: timeSchema.nullable(),
+  })
+  .meta({ id: 'Batch' });
+export type BatchView = z.infer<typeof batchSchema>;
+
+export const outcomesSchema = z
+  .object({
+    tasks: z.array(
+      tallySchema.extend({
+        taskId: z.string(),
+        check: z
+          .object({ finding: checkFindingSchema, start: tallySchema })
+          .optional()
+          .describe("Only in a check, where `trials` and `passed` are the solution's"),
+      }),
+    ),
+  })
+  .meta({ id: 'BatchOutcomes' });
+
+export function batchView(batch: Batch): BatchView {
+  const { id, purpose, status, error, planned, spend, generation, harnessDigest, concurrency } = batch;
+  const times = { createdAt: batch.createdAt.toISOString(), endedAt: batch.endedAt?.toISOString() ?? null };
+  return { id, purpose, status, error, planned, ...spend, generation, harnessDigest, concurrency, ...times };
+}

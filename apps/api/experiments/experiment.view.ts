@@ -1,0 +1,80 @@
+import { z } from 'zod';
+import type { Actor } from '#core/actor';
+import { changedSince } from '#core/conditions';
+import { metricSchema } from '#core/gate/metrics';
+import { readingSchema, type Warning, warningSchema } from '#core/gate/reading';
+import { runStatusSchema } from '#core/spend';
+import { usageSchema } from '#core/usage';
+import { isPaused } from '#governance/experiments/advance';
+import type { Project } from '#store/rows';
+import type { ExperimentWithModification } from '#store/tables/experiments';
+import { idSchema, timeSchema } from '../http/validation.js';
+import { modificationSummary, modificationSummarySchema } from '../modifications/modification.view.js';
+
+const WITHHELD = 'The details may name a holdout task, so only operators and viewers see them.';
+
+export const experimentSchema = readingSchema
+  .extend({
+    id: idSchema,
+    status: runStatusSchema,
+    paused: z.boolean().describe('An autonomous experiment waits while the project is frozen'),
+    error: z.string().nullable(),
+    simulated: z.boolean(),
+    modification: modificationSummarySchema,
+    primary: metricSchema,
+    alpha: z.number(),
+    trials: z.int().describe('Graded trials paid for, with those of the experiments that it continues'),
+    sharedTrials: z.int().describe('Baseline trials that other experiments paid for'),
+    maxTrials: z.int(),
+    tasks: z.int(),
+    usage: usageSchema.nullable(),
+    warnings: z.array(warningSchema).describe('What was known before the first trial'),
+    generation: z.int(),
+    baselineDigest: z.string(),
+    candidateDigest: z.string(),
+    stale: z
+      .array(z.enum(['generation', 'suite', 'agent', 'policy']))
+      .describe('What has changed since it began'),
+    continuesId: idSchema.nullable(),
+    concurrency: z.int(),
+    createdAt: timeSchema,
+    endedAt: timeSchema.nullable(),
+  })
+  .meta({ id: 'Experiment' });
+export type ExperimentView = z.infer<typeof experimentSchema>;
+
+export function experimentView(
+  experiment: ExperimentWithModification,
+  project: Project,
+  reader: Actor,
+): ExperimentView {
+  const { id, status, reading, design, spend, error } = experiment;
+  const shown = (text: string): string => (reader.role === 'proposer' ? WITHHELD : text);
+  const showWarning = ({ code, message }: Warning): Warning => ({ code, message: shown(message) });
+  return {
+    id,
+    status,
+    ...reading,
+    health: { ...reading.health, warnings: reading.health.warnings.map(showWarning) },
+    paused: status === 'running' && isPaused({ project }, experiment),
+    error: error && shown(error),
+    simulated: spend.simulated,
+    modification: modificationSummary(experiment.modification),
+    primary: design.primary,
+    alpha: design.alpha,
+    trials: spend.trials,
+    sharedTrials: experiment.sharedTrials,
+    maxTrials: design.policy.maxTrials,
+    tasks: design.taskIds.length,
+    usage: spend.usage,
+    warnings: experiment.warnings,
+    generation: experiment.generation,
+    baselineDigest: experiment.baselineDigest,
+    candidateDigest: experiment.candidateDigest,
+    stale: changedSince(experiment, project),
+    continuesId: experiment.continuesId,
+    concurrency: experiment.concurrency,
+    createdAt: experiment.createdAt.toISOString(),
+    endedAt: experiment.endedAt?.toISOString() ?? null,
+  };
+}

@@ -1,0 +1,75 @@
+import { Body, Get, Post, Query } from '@nestjs/common';
+import { z } from 'zod';
+import type { Actor } from '#core/actor';
+import { GenerationService } from '#governance/generation-service';
+import { mapPage, type Page } from '#store/page';
+import type { Project } from '#store/rows';
+import { pageOf, type PageQuery, pageQuerySchema } from '../http/paging.js';
+import { InProject, ProjectController } from '../http/project-scope.js';
+import { Caller, EVERYONE, OPERATOR, Route } from '../http/route.js';
+import { counterSchema, reasonSchema } from '../http/validation.js';
+import { modificationSummary } from '../modifications/modification.view.js';
+import {
+  comparisonSchema,
+  generationSchema,
+  type GenerationView,
+  generationView,
+  harnessSchema,
+  type HarnessView,
+  harnessView,
+} from './generation.view.js';
+
+const harnessQuerySchema = z.strictObject({ generation: counterSchema(1).optional() });
+const diffQuerySchema = z.strictObject({ from: counterSchema(1), to: counterSchema(1) });
+const rollbackSchema = reasonSchema.extend({ generation: z.int().min(1) });
+
+@ProjectController('Generations')
+export class GenerationController {
+  constructor(private readonly generations: GenerationService) {}
+
+  @Get('harness')
+  @Route({ summary: "The live harness, or an earlier generation's", roles: EVERYONE, returns: harnessSchema })
+  async harness(
+    @InProject() project: Project,
+    @Query({ schema: harnessQuerySchema }) { generation }: z.infer<typeof harnessQuerySchema>,
+  ): Promise<HarnessView> {
+    return harnessView(await this.generations.get(project, generation ?? project.generation));
+  }
+
+  @Get('harness/diff')
+  @Route({
+    summary: 'What changes from one generation to another',
+    roles: EVERYONE,
+    returns: comparisonSchema,
+  })
+  async diff(
+    @InProject() project: Project,
+    @Query({ schema: diffQuerySchema }) { from, to }: z.infer<typeof diffQuerySchema>,
+  ): Promise<z.infer<typeof comparisonSchema>> {
+    const { diff, added, removed } = await this.generations.compare(project, from, to);
+    return { diff, added: added.map(modificationSummary), removed: removed.map(modificationSummary) };
+  }
+
+  @Get('generations')
+  @Route({ summary: 'List generations', roles: EVERYONE, returns: pageOf(generationSchema) })
+  async list(
+    @InProject() project: Project,
+    @Query({ schema: pageQuerySchema }) page: PageQuery,
+  ): Promise<Page<GenerationView>> {
+    return mapPage(await this.generations.list(project, page), generationView);
+  }
+
+  @Post('rollback')
+  @Route({
+    summary: "Make an earlier generation's harness live again, as a new generation",
+    roles: OPERATOR,
+    returns: harnessSchema,
+  })
+  async rollback(
+    @InProject() project: Project,
+    @Body({ schema: rollbackSchema }) { generation, reason }: z.infer<typeof rollbackSchema>,
+    @Caller() caller: Actor,
+  ): Promise<HarnessView> {
+    return harnessView(await this.generations.rollback(project, generation, reason, caller));
+  }
+}

@@ -1,0 +1,23 @@
+import type { FastifyInstance } from 'fastify';
+import { PREFIX } from './auth.js';
+
+const MIB = 2 ** 20;
+export const BODY_LIMIT = 2 * MIB;
+const LARGER_LIMITS: Record<string, number> = {
+  // The largest file, in Base64.
+  [`${PREFIX}/blobs`]: 96 * MIB,
+  [`${PREFIX}/projects/:name`]: 32 * MIB,
+};
+
+export function acceptJsonBodies(fastify: FastifyInstance): void {
+  const parse = fastify.getDefaultJsonParser('error', 'error');
+  fastify.removeAllContentTypeParsers();
+  // Many clients name the type even when they send nothing.
+  fastify.addContentTypeParser<string>('application/json', { parseAs: 'string' }, (request, body, done) => {
+    if (body === '') done(null, undefined);
+    else void parse(request, body, done);
+  });
+  fastify.addHook('onRoute', (route) => {
+    route.bodyLimit = LARGER_LIMITS[route.url];
+  });
+}

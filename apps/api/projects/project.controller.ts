@@ -1,0 +1,73 @@
+import { Body, Controller, Get, Param, Post, Put, Query } from '@nestjs/common';
+import { ApiParam, ApiTags } from '@nestjs/swagger';
+import type { Actor } from '#core/actor';
+import { projectNameSchema, type Registration, registrationSchema } from '#core/project';
+import { ProjectService } from '#governance/project-service';
+import { mapPage, type Page } from '#store/page';
+import type { Project } from '#store/rows';
+import { pageOf, type PageQuery, pageQuerySchema } from '../http/paging.js';
+import { InProject, ProjectController } from '../http/project-scope.js';
+import { Caller, EVERYONE, OPERATOR, Route } from '../http/route.js';
+import { type OptionalReason, optionalReasonSchema, type Reason, reasonSchema } from '../http/validation.js';
+import { projectSchema, type ProjectView, projectView } from './project.view.js';
+
+@Controller('projects')
+@ApiTags('Projects')
+export class ProjectListController {
+  constructor(private readonly projects: ProjectService) {}
+
+  @Get()
+  @Route({ summary: 'List projects', roles: EVERYONE, returns: pageOf(projectSchema) })
+  async list(
+    @Query({ schema: pageQuerySchema }) page: PageQuery,
+    @Caller() caller: Actor,
+  ): Promise<Page<ProjectView>> {
+    return mapPage(await this.projects.list(page), (project) => projectView(project, caller));
+  }
+
+  @Put(':name')
+  @ApiParam({ name: 'name', type: String })
+  @Route({
+    summary: 'Register a project, or put its agent, policy and suite in force',
+    roles: OPERATOR,
+    returns: projectSchema,
+  })
+  async register(
+    @Param('name', { schema: projectNameSchema }) name: string,
+    @Body({ schema: registrationSchema }) registration: Registration,
+    @Caller() caller: Actor,
+  ): Promise<ProjectView> {
+    return projectView(await this.projects.register(name, registration, caller), caller);
+  }
+}
+
+@ProjectController('Projects')
+export class ProjectStateController {
+  constructor(private readonly projects: ProjectService) {}
+
+  @Get()
+  @Route({ summary: 'Get a project', roles: EVERYONE, returns: projectSchema })
+  get(@InProject() project: Project, @Caller() caller: Actor): ProjectView {
+    return projectView(project, caller);
+  }
+
+  @Post('freeze')
+  @Route({ summary: 'Freeze: nothing activates until unfrozen', roles: OPERATOR, returns: projectSchema })
+  async freeze(
+    @InProject() project: Project,
+    @Body({ schema: reasonSchema }) { reason }: Reason,
+    @Caller() caller: Actor,
+  ): Promise<ProjectView> {
+    return projectView(await this.projects.freeze(project, reason, caller), caller);
+  }
+
+  @Post('unfreeze')
+  @Route({ summary: 'Unfreeze', roles: OPERATOR, returns: projectSchema })
+  async unfreeze(
+    @InProject() project: Project,
+    @Body({ schema: optionalReasonSchema }) { reason }: OptionalReason,
+    @Caller() caller: Actor,
+  ): Promise<ProjectView> {
+    return projectView(await this.projects.unfreeze(project, reason, caller), caller);
+  }
+}

@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import type { Actor } from '#core/actor';
+import { agentConfigSchema, isSimulated, withoutValues } from '#core/agent-config';
+import { policySchema } from '#core/policy';
+import { checkoutSchema } from '#core/project';
+import type { Project } from '#store/rows';
+import { timeSchema } from '../http/validation.js';
+
+export const projectSchema = z
+  .object({
+    name: z.string(),
+    generation: z.int(),
+    frozen: z.boolean(),
+    frozenReason: z.string().nullable(),
+    simulated: z.boolean(),
+    agent: agentConfigSchema,
+    policy: policySchema,
+    suiteDigest: z.string(),
+    checkout: checkoutSchema.nullable().describe('Shown to operators only'),
+    headCommit: z.string().nullable(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: 'Project' });
+export type ProjectView = z.infer<typeof projectSchema>;
+
+export function projectView(project: Project, reader: Actor): ProjectView {
+  const { agent, policy, suiteDigest } = project.conditions;
+  return {
+    name: project.name,
+    generation: project.generation,
+    frozen: project.frozenReason !== null,
+    frozenReason: project.frozenReason,
+    simulated: isSimulated(agent),
+    agent: withoutValues(agent),
+    policy,
+    suiteDigest,
+    checkout: reader.role === 'operator' ? project.checkout : null,
+    headCommit: project.head?.commit ?? null,
+    createdAt: project.createdAt.toISOString(),
+  };
+}

@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { workResultSchema } from '#core/session';
+import { traceEventSchema } from '#core/trace';
+import { trialResultSchema } from '#core/trial';
+import { usageSchema } from '#core/usage';
+import type { Session } from '#store/rows';
+import type { TimedEvent } from '#store/tables/traces';
+import { idSchema, timeSchema } from '../http/validation.js';
+
+export const sessionSchema = z
+  .object({
+    id: idSchema,
+    status: z.enum(['queued', 'running', 'finished', 'failed', 'cancelled']),
+    trialId: idSchema.nullable(),
+    request: z
+      .object({ prompt: z.string(), commit: z.string(), generation: z.int(), followsId: idSchema.nullable() })
+      .nullable()
+      .describe("Null for a trial's session"),
+    turns: z.int().nullable(),
+    toolCalls: z.int(),
+    toolErrors: z.int(),
+    usage: usageSchema.nullable(),
+    simulated: z.boolean(),
+    grade: trialResultSchema.nullable(),
+    work: workResultSchema.nullable(),
+    error: z.string().nullable(),
+    createdAt: timeSchema,
+    endedAt: timeSchema.nullable(),
+  })
+  .meta({ id: 'Session' });
+export type SessionView = z.infer<typeof sessionSchema>;
+
+export const timedEventSchema = z
+  .object({ index: z.int(), at: timeSchema, event: traceEventSchema })
+  .meta({ id: 'TimedEvent' });
+export type TimedEventView = z.infer<typeof timedEventSchema>;
+
+export function sessionView({
+  id,
+  status,
+  trialId,
+  request,
+  totals,
+  result,
+  error,
+  createdAt,
+  endedAt,
+}: Session): SessionView {
+  return {
+    id,
+    status,
+    trialId,
+    request: request && {
+      prompt: request.prompt,
+      commit: request.commit,
+      generation: request.generation,
+      followsId: request.followsId,
+    },
+    ...totals,
+    grade: result && 'passed' in result ? result : null,
+    work: result && 'patch' in result ? result : null,
+    error,
+    createdAt: createdAt.toISOString(),
+    endedAt: endedAt?.toISOString() ?? null,
+  };
+}
+
+export function timedEventView({ index, at, event }: TimedEvent): TimedEventView {
+  return { index, at: at.toISOString(), event };
+}

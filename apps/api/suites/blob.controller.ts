@@ -1,0 +1,36 @@
+import { Body, Controller, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { z } from 'zod';
+import { digestSchema } from '#core/digest';
+import { Store } from '#store/store';
+import { OPERATOR, Route } from '../http/route.js';
+
+const MAX_BLOBS = 10_000;
+
+const digestsSchema = z.strictObject({ digests: z.array(digestSchema).max(MAX_BLOBS) });
+type Digests = z.infer<typeof digestsSchema>;
+
+const uploadSchema = z.strictObject({ contents: z.array(z.string().describe('Base64')).max(MAX_BLOBS) });
+
+@Controller('blobs')
+@ApiTags('Suites')
+export class BlobController {
+  constructor(private readonly store: Store) {}
+
+  @Post('missing')
+  @Route({ summary: 'Which of these blobs the store lacks', roles: OPERATOR, returns: digestsSchema })
+  async missing(@Body({ schema: digestsSchema }) { digests }: Digests): Promise<Digests> {
+    return { digests: await this.store.blobs.missing(digests) };
+  }
+
+  @Post()
+  @Route({
+    summary: 'Store files and trees by their SHA-256',
+    roles: OPERATOR,
+    status: 201,
+    returns: digestsSchema,
+  })
+  async upload(@Body({ schema: uploadSchema }) { contents }: z.infer<typeof uploadSchema>): Promise<Digests> {
+    return { digests: await this.store.blobs.put(contents.map((content) => Buffer.from(content, 'base64'))) };
+  }
+}

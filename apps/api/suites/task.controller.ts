@@ -1,0 +1,62 @@
+import { Get, Query } from '@nestjs/common';
+import { z } from 'zod';
+import type { Actor } from '#core/actor';
+import { splitSchema } from '#core/task';
+import { type TaskRecord, TrialService } from '#governance/trials/trial-service';
+import type { Page } from '#store/page';
+import type { Project } from '#store/rows';
+import { pageOf, type PageQuery, pageQuerySchema } from '../http/paging.js';
+import { InProject, ProjectController } from '../http/project-scope.js';
+import { Caller, EVERYONE, Route } from '../http/route.js';
+
+const taskRecordSchema = z
+  .object({
+    id: z.string(),
+    digest: z.string(),
+    split: splitSchema,
+    prompt: z.string(),
+    criteria: z.array(z.string()),
+    hasSolution: z.boolean(),
+    trials: z.int().describe('Of this version of the task, with the agent and harness in force'),
+    passed: z.int(),
+    flaky: z.boolean().describe('Some of those passed and some failed'),
+    meanCostUsd: z.number().nullable(),
+  })
+  .meta({ id: 'TaskRecord' });
+type TaskView = z.infer<typeof taskRecordSchema>;
+
+function taskView({ task: { id, spec, files }, digest, trials, passed, meanCostUsd }: TaskRecord): TaskView {
+  return {
+    id,
+    digest,
+    split: spec.split,
+    prompt: spec.prompt,
+    criteria: spec.criteria.map((criterion) => criterion.id),
+    hasSolution: Boolean(files.solution ?? spec.solve),
+    trials,
+    passed,
+    flaky: passed > 0 && passed < trials,
+    meanCostUsd,
+  };
+}
+
+@ProjectController('Suites', 'tasks')
+export class TaskController {
+  constructor(private readonly trials: TrialService) {}
+
+  @Get()
+  @Route({
+    summary: "The suite's tasks; for a proposer, the train split",
+    roles: EVERYONE,
+    returns: pageOf(taskRecordSchema),
+  })
+  async list(
+    @InProject() project: Project,
+    @Query({ schema: pageQuerySchema }) { cursor = 0, limit }: PageQuery,
+    @Caller() caller: Actor,
+  ): Promise<Page<TaskView>> {
+    const tasks = await this.trials.tasks(project, caller);
+    const end = cursor + limit;
+    return { items: tasks.slice(cursor, end).map(taskView), next: end < tasks.length ? end : null };
+  }
+}

@@ -1,0 +1,59 @@
+import { Get, Param, Query } from '@nestjs/common';
+import { z } from 'zod';
+import type { Actor } from '#core/actor';
+import { textSchema } from '#core/text';
+import { TrialService } from '#governance/trials/trial-service';
+import { mapPage, type Page } from '#store/page';
+import type { Project } from '#store/rows';
+import { pageOf, pageQuerySchema } from '../http/paging.js';
+import { InProject, ProjectController } from '../http/project-scope.js';
+import { Caller, EVERYONE, Route } from '../http/route.js';
+import { idSchema } from '../http/validation.js';
+import {
+  trialDetailSchema,
+  type TrialDetailView,
+  trialDetailView,
+  trialSchema,
+  type TrialView,
+  trialView,
+} from './trial.view.js';
+
+const listQuerySchema = pageQuerySchema.extend({
+  batchId: idSchema.optional(),
+  experimentId: idSchema.optional(),
+  taskId: textSchema(200).optional(),
+  passed: z.stringbool().optional(),
+});
+
+@ProjectController('Trials', 'trials')
+export class TrialController {
+  constructor(private readonly trials: TrialService) {}
+
+  @Get()
+  @Route({
+    summary: 'List trials; for a proposer, those of the train split',
+    roles: EVERYONE,
+    returns: pageOf(trialSchema),
+  })
+  async list(
+    @InProject() project: Project,
+    @Query({ schema: listQuerySchema }) query: z.infer<typeof listQuerySchema>,
+    @Caller() caller: Actor,
+  ): Promise<Page<TrialView>> {
+    return mapPage(await this.trials.list(project, query, query, caller), trialView);
+  }
+
+  @Get(':id')
+  @Route({
+    summary: "Get a trial, with its diff and its graders' output",
+    roles: EVERYONE,
+    returns: trialDetailSchema,
+  })
+  async get(
+    @InProject() project: Project,
+    @Param('id') id: string,
+    @Caller() caller: Actor,
+  ): Promise<TrialDetailView> {
+    return trialDetailView(await this.trials.get(project, id, caller));
+  }
+}

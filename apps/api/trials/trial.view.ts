@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { metricSchema } from '#core/gate/metrics';
+import { trialModeSchema } from '#core/trial';
+import type { Experiment, Session, Trial } from '#store/rows';
+import type { Arm, PairOfTrials } from '#store/tables/pairs';
+import { idSchema, timeSchema } from '../http/validation.js';
+import { sessionSchema, sessionView } from '../sessions/session.view.js';
+
+const armSchema = z
+  .object({
+    id: idSchema,
+    status: z.enum(['pending', 'queued', 'running', 'finished', 'lost', 'cancelled']),
+    passed: z.boolean().nullable(),
+    measures: z.partialRecord(metricSchema, z.number()).nullable(),
+    simulated: z.boolean(),
+  })
+  .meta({ id: 'TrialOutcome' });
+
+export const pairSchema = z
+  .object({
+    index: z.int(),
+    taskId: z.string(),
+    counted: z.boolean(),
+    baseline: armSchema,
+    candidate: armSchema,
+  })
+  .meta({ id: 'Pair' });
+export type PairView = z.infer<typeof pairSchema>;
+
+export const trialSchema = armSchema
+  .extend({
+    taskId: z.string(),
+    mode: trialModeSchema,
+    harnessDigest: z.string(),
+    experimentId: idSchema.nullable(),
+    batchId: idSchema.nullable(),
+    attempts: z.int(),
+    createdAt: timeSchema,
+  })
+  .meta({ id: 'Trial' });
+export type TrialView = z.infer<typeof trialSchema>;
+
+export const trialDetailSchema = trialSchema
+  .extend({ sessions: z.array(sessionSchema).describe('One for each attempt; the last has the result') })
+  .meta({ id: 'TrialDetail' });
+export type TrialDetailView = z.infer<typeof trialDetailSchema>;
+
+function armView({ id, status, passed, measures, simulated }: Arm): z.infer<typeof armSchema> {
+  return { id, status, passed, measures, simulated };
+}
+
+export function pairView({ index, baseline, candidate }: PairOfTrials, experiment: Experiment): PairView {
+  const counted = index < experiment.reading.pairs;
+  return {
+    index,
+    taskId: baseline.taskId,
+    counted,
+    baseline: armView(baseline),
+    candidate: armView(candidate),
+  };
+}
+
+export function trialView(trial: Trial): TrialView {
+  const { taskId, mode, harnessDigest, experimentId, batchId, attempts } = trial;
+  const createdAt = trial.createdAt.toISOString();
+  return { ...armView(trial), taskId, mode, harnessDigest, experimentId, batchId, attempts, createdAt };
+}
+
+export function trialDetailView({ trial, attempts }: { trial: Trial; attempts: Session[] }): TrialDetailView {
+  return { ...trialView(trial), sessions: attempts.map(sessionView) };
+}
