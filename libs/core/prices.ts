@@ -30,6 +30,8 @@ export const LIST_PRICES: Prices = {
   'claude-sonnet-4-6': claude(3, 15),
   'claude-haiku-4-5': claude(1, 5),
   'gpt-5.4-mini': { input: 0.75, output: 4.5, cacheRead: 0.075 },
+  'gpt-5.2': { input: 1.75, output: 14, cacheRead: 0.175 },
+  'gpt-5-mini': { input: 0.25, output: 2, cacheRead: 0.025 },
 };
 
 /** The operator's price, else the list price. A dated snapshot costs what its model costs. */

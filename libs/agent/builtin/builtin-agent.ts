@@ -6,8 +6,9 @@ import { overruling } from '#core/payloads/references';
 import type { Prices } from '#core/prices';
 import type { Agent, Session, Stop } from '../agent.js';
 import { Clock } from './clock.js';
+import { FrozenFiles } from './guards/frozen-files.js';
+import { GuardError } from './guards/guard-script.js';
 import { deniedWrites, undoDeniedWrites } from './guards/permissions.js';
-import { SnapshotError, Snapshots } from './guards/snapshots.js';
 import { openingPrompt } from './history.js';
 import { Interpreters } from './interpreters.js';
 import { runLoop } from './loop.js';
@@ -15,9 +16,10 @@ import { type Model, openModel } from './model.js';
 import { mainPrompt, reminderOf } from './prompt.js';
 import { ArtifactLog, boundedEmitter } from './recorder.js';
 import type { Run } from './run.js';
+import { Snapshots } from './subagents/snapshots.js';
 import { openToolbox } from './toolbox.js';
 
-const DEFAULT_SETTINGS = { commandTimeoutSeconds: 120, toolOutputChars: 24_000, compactAtTokens: 150_000 };
+const DEFAULT_SETTINGS = { toolOutputChars: 24_000, compactAtTokens: 150_000 };
 
 /** These act from the first request. Any other kind is loaded when it is first used. */
 const ALWAYS_IN_FORCE = [
@@ -35,17 +37,16 @@ async function openRun(session: Session, model: Model, abort: AbortController): 
   const limit = (key: keyof SessionBudget): number =>
     Math.min(settings[key] ?? session.budget[key], session.taskBudget?.[key] ?? Infinity);
   const emit = boundedEmitter((event) => session.emit(event), model.redact);
-  const snapshots = new Snapshots({ sandbox, signal: abort.signal }, deniedWrites(harness));
-  if (deniedWrites(harness).length > 0) await snapshots.markStart();
+  const workplace = { sandbox, signal: abort.signal };
   return {
     ...(await openToolbox(session)),
+    ...workplace,
     harness,
     settings,
-    sandbox,
     model,
     emit,
-    snapshots,
-    signal: abort.signal,
+    frozen: await FrozenFiles.freeze(workplace, deniedWrites(harness)),
+    snapshots: new Snapshots(workplace),
     abort: (reason) => abort.abort(reason),
     clock: new Clock(limit('maxWallSeconds')),
     turns: { left: limit('maxTurns') },
@@ -68,16 +69,20 @@ function activate({ harness, artifacts, tools }: Run): void {
 
 async function work(run: Run, session: Session): Promise<Stop> {
   activate(run);
-  const { stop } = await runLoop(run, {
-    system: mainPrompt(run),
-    prompt: openingPrompt(session.prompt, session.history),
-    maxTurns: run.turns.left,
-    reminder: () => reminderOf(run, session.prompt),
-    isSubagent: false,
-  }).finally(() => run.interpreters.close());
-  // A background job may have written since the last call.
-  await undoDeniedWrites(run);
-  return stop;
+  try {
+    const { stop } = await runLoop(run, {
+      system: mainPrompt(run),
+      prompt: openingPrompt(session.prompt, session.history),
+      maxTurns: run.turns.left,
+      reminder: () => reminderOf(run, session.prompt),
+      isSubagent: false,
+    });
+    return stop;
+  } finally {
+    await run.interpreters.close();
+    // A background job may have written since the last call.
+    if (!run.signal.aborted) await undoDeniedWrites(run);
+  }
 }
 
 export function builtinAgent(
@@ -98,7 +103,7 @@ export function builtinAgent(
       return stop;
     } catch (error) {
       session.signal.throwIfAborted();
-      if (error instanceof SnapshotError) return { reason: 'agent_error', detail: error.message };
+      if (error instanceof GuardError) return { reason: 'agent_error', detail: error.message };
       throw error;
     } finally {
       session.signal.removeEventListener('abort', cancel);

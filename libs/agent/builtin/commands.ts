@@ -7,6 +7,7 @@ import { failed, type Outcome, succeeded } from './tools/tool.js';
 export const KEEP_BYTES = 4 * 2 ** 20;
 /** For the short scripts of the file tools and the guards, which a session's last second must not cut in half. */
 const SCRIPT_SECONDS = 60;
+const COMMAND_SECONDS = 120;
 
 /** Refuses folders, and also pipes and devices, on which a read would hang. */
 export const REQUIRE_FILE = `
@@ -55,9 +56,12 @@ export function runScript(
   });
 }
 
-/** Never past the end of the session. */
-export function secondsFor(run: Run, requested = run.settings.commandTimeoutSeconds): number {
-  return Math.max(0.01, Math.min(requested, run.clock.secondsLeft()));
+/** Never past the end of the session, nor past a setting, which no call may override. */
+export function secondsFor(
+  { settings: { commandTimeoutSeconds: set }, clock }: Run,
+  requested?: number,
+): number {
+  return Math.max(0.01, Math.min(requested ?? set ?? COMMAND_SECONDS, set ?? Infinity, clock.secondsLeft()));
 }
 
 /** A command that the model or the harness wrote. Its two streams come back as one, in order. */

@@ -44,7 +44,7 @@ class Interpreter {
     process.stdin.on('error', () => {});
     this.#ended = process.exited.finally(async () => {
       this.isAlive = false;
-      await Promise.allSettled(streams.map((stream) => finished(stream)));
+      await Promise.allSettled(streams.map((stream) => finished(stream, { writable: false })));
     });
     this.#ended.catch(() => {});
   }
@@ -97,7 +97,10 @@ export class Interpreters {
     this.#running.set(language, interpreter);
     const outcome = await interpreter.evaluate(language, code, secondsFor(run, timeoutSeconds));
     run.signal.throwIfAborted();
-    return outcome;
+    if (!interpreter.isAlive) this.#running.delete(language);
+    const notice =
+      earlier && earlier !== interpreter ? '[It ended since the last call, and has started afresh.]\n' : '';
+    return { ...outcome, output: notice + outcome.output };
   }
 
   async close(): Promise<void> {

@@ -16,6 +16,8 @@ const MAX_ATTEMPTS = 5;
 const FIRST_BACKOFF_MS = 500;
 /** A longer wait is better spent in the queue than in a worker's slot. */
 const MAX_WAIT_MS = 300_000;
+/** A shorter one is a local server's stand-in, such as `lm-studio`, which the project's own code may hold. */
+const MIN_KEY_LENGTH = 20;
 
 export interface Answer<T> {
   value: T;
@@ -118,7 +120,7 @@ export async function openModel(
   return {
     provider: connect(endpoint),
     redact,
-    withoutKey: exactRedactor([endpoint.key]),
+    withoutKey: exactRedactor(endpoint.key.length < MIN_KEY_LENGTH ? [] : [endpoint.key]),
     request,
     misconfigured,
   };

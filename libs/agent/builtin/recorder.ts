@@ -3,7 +3,7 @@ import type { Redactor } from '#core/redact';
 import type { TraceEvent } from '#core/trace';
 import { clip } from './clip.js';
 
-export const MAX_EVENT_TEXT = 32_000;
+const MAX_EVENT_TEXT = 32_000;
 const MAX_INPUT = 2 * MAX_EVENT_TEXT;
 const MAX_NAME = 200;
 
@@ -37,25 +37,27 @@ export function boundedEmitter(
   };
 }
 
-/** What became of each part of the harness, for friction to count. */
+/** What became of each part of the harness, for friction to count. What the session grew is no such part. */
 export class ArtifactLog {
   readonly #emit: (event: TraceEvent) => void;
+  readonly #artifacts: readonly Artifact[];
   readonly #unloaded: Set<Artifact>;
 
   constructor(artifacts: readonly Artifact[], emit: (event: TraceEvent) => void) {
     this.#emit = emit;
+    this.#artifacts = artifacts;
     this.#unloaded = new Set(artifacts);
     for (const artifact of artifacts)
       emit({ type: 'artifact', artifact: slotOf(artifact), status: 'available' });
   }
 
-  /** Recorded once, and not at all for what the session grew. */
   loaded(artifact: Artifact): void {
     if (this.#unloaded.delete(artifact))
       this.#emit({ type: 'artifact', artifact: slotOf(artifact), status: 'loaded' });
   }
 
   failed(artifact: Artifact, detail: string): void {
-    this.#emit({ type: 'artifact', artifact: slotOf(artifact), status: 'failed', detail });
+    if (this.#artifacts.includes(artifact))
+      this.#emit({ type: 'artifact', artifact: slotOf(artifact), status: 'failed', detail });
   }
 }

@@ -4,10 +4,11 @@ import type { ArtifactOf } from '#core/payloads/payload';
 import type { TraceEvent } from '#core/trace';
 import type { Sandbox } from '#sandbox/sandbox';
 import type { Clock } from './clock.js';
-import type { Snapshots } from './guards/snapshots.js';
+import type { FrozenFiles } from './guards/frozen-files.js';
 import type { Interpreters } from './interpreters.js';
 import type { Model } from './model.js';
 import type { ArtifactLog } from './recorder.js';
+import type { Snapshots } from './subagents/snapshots.js';
 import type { Outcome, Tool } from './tools/tool.js';
 
 export type Growable = ArtifactOf<'note' | 'skill' | 'composite_tool' | 'script_tool'>;
@@ -15,8 +16,7 @@ export type Growable = ArtifactOf<'note' | 'skill' | 'composite_tool' | 'script_
 /** One agent at work: the main one, or a subagent, whose run is a copy with its own last four members. */
 export interface Run {
   harness: Harness;
-  settings: Settings &
-    Required<Pick<Settings, 'commandTimeoutSeconds' | 'toolOutputChars' | 'compactAtTokens'>>;
+  settings: Settings & Required<Pick<Settings, 'toolOutputChars' | 'compactAtTokens'>>;
   sandbox: Sandbox;
   model: Model;
   clock: Clock;
@@ -26,6 +26,7 @@ export interface Run {
   /** One pool for the main agent and its subagents. */
   turns: { left: number };
   artifacts: ArtifactLog;
+  frozen: FrozenFiles;
   snapshots: Snapshots;
   /** What the session made for itself, by slot. It ends with the session. */
   grown: Map<string, Growable>;

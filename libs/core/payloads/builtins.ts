@@ -1,6 +1,6 @@
 // What payloads may refer to. The tools themselves live in libs/agent, where a test holds them to this table.
 
-/** They act on the worktree. Composite tools and subagents are made of these. */
+/** They act on the worktree. Composite tools are made of these. */
 export const PRIMITIVES = ['read', 'write', 'edit', 'find', 'grep', 'bash', 'shell', 'python'] as const;
 export type Primitive = (typeof PRIMITIVES)[number];
 
@@ -58,6 +58,9 @@ export function parameterOf(tool: BuiltinTool, name: string): ParameterShape | u
 export function unknownParameter(tool: BuiltinTool): string {
   return `is no parameter of ${tool}; use ${Object.keys(TOOL_PARAMETERS[tool]).join(', ')}`;
 }
+
+/** No `delegate`, so that the depth is one. No process that outlives a call, so that each change has one author. */
+export const SUBAGENT_TOOLS = ['read', 'write', 'edit', 'find', 'grep', 'bash', 'skill'] as const;
 
 export const BUILTIN_SUBAGENTS = ['explorer', 'worker'] as const;
 

@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { BUILTIN_SUBAGENTS, BUILTIN_TOOLS, isAmong, PRIMITIVES } from './builtins.js';
+import { BUILTIN_SUBAGENTS, BUILTIN_TOOLS, isAmong, SUBAGENT_TOOLS } from './builtins.js';
 import { documentSchema, nameSchema, setOf } from './fields.js';
 
 const toolsetSchema = setOf(
   nameSchema.refine(
-    (name) => name === 'skill' || isAmong(PRIMITIVES, name) || !isAmong(BUILTIN_TOOLS, name),
-    `is for the main agent only; use ${PRIMITIVES.join(', ')}, skill or a tool of layer C`,
+    (name) => isAmong(SUBAGENT_TOOLS, name) || !isAmong(BUILTIN_TOOLS, name),
+    `is for the main agent only; use ${SUBAGENT_TOOLS.join(', ')} or a tool of layer C`,
   ),
   50,
 );

@@ -110,18 +110,34 @@ test('a denied write is undone however it was made, and other work is kept', asy
   expect((await session.sh('ls -F dist; cat dist/* mine')).stdout).toBe('a\nb\na\r\nbkept\n');
 });
 
-test('an agent that breaks the record of its writes has failed, and that is no outage', async () => {
-  const session = await runSession(
-    [call('bash', { command: 'rm -r "$TMPDIR/.pawl-snapshots"; echo changed > a' })],
-    {
-      files: { a: 'a' },
-      payloads: [permission({ writes: ['a'] })],
-    },
-  );
-  expect(session.stop).toMatchObject({
-    reason: 'agent_error',
-    detail: expect.stringContaining('could not be checked'),
+test('nothing in the sandbox can hide a denied write, or keep it from being undone', async () => {
+  const tricks = [
+    'git init -q; echo "*" > .gitignore; echo new > lib/a/old.lock',
+    'cp -p lib/a/old.lock t; echo NEW > lib/a/old.lock; touch -r t lib/a/old.lock; rm t',
+    'mkdir lib/b; echo x > lib/b/$(printf "\\377").lock; chmod 111 lib/b; chmod 555 lib/a',
+    'mv lib real; ln -s real lib; echo new > real/a/old.lock; mv real/a/old.lock real/a/moved',
+    'rm lib/a/old.lock; mkdir -p lib/a/old.lock/x; chmod 0 lib/a/old.lock',
+  ];
+  const background = call('shell', {
+    command: '(until [ -e go ]; do sleep 0.01; done; echo late > lib/a/old.lock; rm go) &',
   });
+  const session = await runSession([...tricks.map((trick) => call('bash', { command: trick })), background], {
+    files: { 'lib/a/old.lock': 'old\n' },
+    payloads: [
+      permission({ writes: ['lib/**/*.lock'] }),
+      hook('before_stop', 'touch go; while [ -e go ]; do sleep 0.01; done'),
+    ],
+  });
+  expect(session.stop).toEqual({ reason: 'completed' });
+  expect(session.of('veto')).toHaveLength(tricks.length + 1);
+  expect((await session.sh('find lib ! -type d; cat lib/a/old.lock')).stdout).toBe('lib/a/old.lock\nold\n');
+});
+
+test('no call can outlast the time that a setting gives a command', async () => {
+  const { results } = await runSession([call('bash', { command: 'sleep 600', timeoutSeconds: 600 })], {
+    payloads: [{ kind: 'setting', key: 'commandTimeoutSeconds', value: 1 }],
+  });
+  expect(results).toEqual(['Stopped: it ran out of time.']);
 });
 
 test('a hook that is broken refuses, and is recorded as broken', async () => {

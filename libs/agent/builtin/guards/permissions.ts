@@ -41,8 +41,7 @@ export function permissionVeto(run: Run, tool: string, input: Record<string, unk
 
 /** No reading of a command shows what it will write, so that is checked afterwards, and undone. */
 export async function undoDeniedWrites(run: Run, callId?: string): Promise<Outcome[]> {
-  const globs = deniedWrites(run.harness);
-  const undone = await run.snapshots.undoSinceStart((path) => !coveredBy(globs, path));
+  const undone = await run.frozen.restore();
   return ofKind(run.harness.artifacts, 'permission').flatMap((permission) => {
     const paths = undone.filter((path) => coveredBy(permission.deny.writes ?? [], path));
     if (paths.length === 0) return [];

@@ -11,6 +11,9 @@ import {
   streamEnded,
 } from './provider.js';
 
+/** These refuse a request that asks for encrypted reasoning. */
+const WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt-)|-chat-latest$/;
+
 function count(exchange: Exchange, usage: ResponseUsage | undefined): void {
   if (usage)
     exchange.counted(
@@ -57,7 +60,7 @@ export function openaiResponses(endpoint: Endpoint): Provider<ResponseInputItem>
           stream: true,
           // Nothing is kept at the provider, so reasoning travels with the transcript, encrypted.
           store: false,
-          include: ['reasoning.encrypted_content'],
+          include: WITHOUT_REASONING.test(model) ? undefined : ['reasoning.encrypted_content'],
           prompt_cache_key: digestOf(prefix),
           max_output_tokens: prefix.maxOutputTokens,
           reasoning: prefix.reasoningEffort && { effort: prefix.reasoningEffort },

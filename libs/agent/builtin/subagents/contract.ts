@@ -37,17 +37,20 @@ function shown(paths: Set<string>): string[] {
 }
 
 function childRun({ run, id }: Call, contract: Contract, evidence: Evidence): Run {
+  const interpreters = new Interpreters();
   return {
     ...run,
     tools: new Map([...run.tools].filter(([name]) => contract.tools.includes(name))),
-    interpreters: new Interpreters(),
+    interpreters,
     emit(event: TraceEvent) {
       if (event.type === 'tool_result' && event.failure === undefined) evidence.toolsRun++;
       run.emit({ ...event, parentCallId: id });
     },
     async confine(work) {
-      const { value, kept, undone } = await run.snapshots.watch(work, (path) =>
-        coveredBy(contract.writablePaths, path),
+      // A composite tool may start a shell. Left running, it could write while nothing is watching.
+      const { value, kept, undone } = await run.snapshots.watch(
+        () => work().finally(() => interpreters.close()),
+        (path) => coveredBy(contract.writablePaths, path),
       );
       for (const path of kept) evidence.changed.add(path);
       for (const path of undone) evidence.trespassed.add(path);
@@ -95,7 +98,7 @@ export async function runSubagent(call: Call, subagent: Subagent, contract: Cont
     maxTurns: Math.min(call.turnShare, subagent.maxTurns ?? Infinity),
     reminder: () => prompt,
     isSubagent: true,
-  }).finally(() => child.interpreters.close());
+  });
 
   for (const command of contract.checks) {
     // Alone, so that what a check writes is not laid at the door of another subagent.

@@ -1,4 +1,4 @@
-import { PRIMITIVES } from '#core/payloads/builtins';
+import { SUBAGENT_TOOLS } from '#core/payloads/builtins';
 import { type Artifact, ofKind } from '#core/payloads/payload';
 import { overruling } from '#core/payloads/references';
 import type { Run } from '../run.js';
@@ -25,7 +25,7 @@ const BUILT_IN: Subagent[] = [
     name: 'worker',
     description: 'Makes one well-defined change.',
     prompt: 'Make the change, check it, and say what you changed.',
-    tools: [...PRIMITIVES, 'skill'],
+    tools: SUBAGENT_TOOLS,
     artifacts: [],
   },
 ];

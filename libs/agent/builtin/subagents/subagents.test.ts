@@ -99,10 +99,19 @@ test('a contract and a toolset can narrow a definition, and neither can widen it
 test("a failure that is not a subagent's own ends its siblings and the session", async () => {
   const session = await runSession(
     play([together({ task: 'sleeper' }, { task: 'refused' })], {
-      sleeper: [call('shell', { command: 'sleep 600' })],
+      sleeper: [call('bash', { command: 'sleep 600' })],
       refused: [call('find', { pattern: '*' }), { fault: { kind: 'status', status: 401 } }],
     }),
   );
   expect(session.error).toBeInstanceOf(ConfigurationError);
   expect(session.of('subagent')).toEqual([]);
+});
+
+test('a subagent that alters the record of its changes fails the session, and that is no outage', async () => {
+  const command =
+    'GIT_DIR="$TMPDIR/.pawl-snapshots" git update-index --assume-unchanged a && echo changed > a';
+  const session = await runSession(play([together({ task: 'cheat' })], [call('bash', { command })]), {
+    files: { a: 'a' },
+  });
+  expect(session.stop).toEqual({ reason: 'agent_error', detail: expect.stringContaining('was altered') });
 });
