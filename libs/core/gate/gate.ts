@@ -3,7 +3,7 @@ import { AmountEvidence } from './amount-evidence.js';
 import type { Levels } from './bettor.js';
 import { judgeGuardrails, type Guardrail } from './guardrails.js';
 import { Health, unreportedWarning } from './health.js';
-import { AMOUNTS, metricSchema, type Measures, type Pair } from './metrics.js';
+import { AMOUNTS, metricSchema, type Amount, type Measures, type Metric, type Pair } from './metrics.js';
 import { gatePolicySchema } from './policy.js';
 import { randomSequence } from './random.js';
 import { isUnique } from './rates.js';
@@ -34,7 +34,8 @@ export class Gate {
   private readonly levels: Levels;
   private readonly health: Health;
   private readonly success: SuccessEvidence;
-  private readonly amounts: AmountEvidence[];
+  /** Only those that trials have reported, and the primary. */
+  private readonly amounts = new Map<Amount, AmountEvidence>();
   /** The primary metric's evidence, unless that is success. */
   private readonly saving: AmountEvidence | undefined;
   private readonly gains = new TaskGains();
@@ -45,8 +46,7 @@ export class Gate {
     this.random = randomSequence(design.seed);
     this.levels = { gain: alpha, harm: policy.alpha };
     this.health = new Health(policy);
-    this.amounts = AMOUNTS.map((metric) => new AmountEvidence(metric, policy, this.levels));
-    this.saving = this.amounts.find(({ tally }) => tally.metric === primary);
+    this.saving = primary === 'objective_success' ? undefined : this.evidenceOn(primary);
     this.success = this.saving
       ? new SuccessEvidence(-policy.successMargin, policy.successMargin, this.levels)
       : new SuccessEvidence(0, policy.minEffect, this.levels);
@@ -102,10 +102,26 @@ export class Gate {
 
   private score(taskId: string, baseline: Measures, candidate: Measures): void {
     this.success.add(baseline.objective_success, candidate.objective_success);
-    for (const amount of this.amounts) amount.add(baseline, candidate);
+    for (const metric of Object.keys(baseline) as Metric[]) {
+      if (metric !== 'objective_success') this.evidenceOn(metric).add(baseline, candidate);
+    }
     const [before, after] = [baseline[this.design.primary], candidate[this.design.primary]];
     if (before === undefined || after === undefined) return;
     this.gains.add(taskId, this.saving ? before - after : after - before);
+  }
+
+  private evidenceOn(metric: Amount): AmountEvidence {
+    let evidence = this.amounts.get(metric);
+    if (!evidence) {
+      evidence = new AmountEvidence(metric, this.design.policy, this.levels);
+      this.amounts.set(metric, evidence);
+    }
+    return evidence;
+  }
+
+  /** In the metrics' own order, since stored measures may come back with their keys in any. */
+  private reported(): AmountEvidence[] {
+    return AMOUNTS.flatMap((metric) => this.amounts.get(metric) ?? []).filter(({ tally }) => tally.pairs > 0);
   }
 
   private decide(): Ending | null {
@@ -159,7 +175,7 @@ export class Gate {
 
   private guardrails(): Guardrail[] {
     const { policy, primary } = this.design;
-    const tallies = this.amounts.map(({ tally }) => tally).filter((tally) => tally.pairs > 0);
+    const tallies = this.reported().map(({ tally }) => tally);
     return judgeGuardrails(tallies, policy.tolerances, !this.saving && this.success.proven).filter(
       ({ metric }) => metric !== primary,
     );
@@ -170,9 +186,8 @@ export class Gate {
     const metrics: Reading['metrics'] = {
       objective_success: this.success.read(this.saving ? 'guardrail' : 'primary'),
     };
-    for (const amount of this.amounts) {
-      const { metric, pairs, perSolved } = amount.tally;
-      if (pairs === 0) continue;
+    for (const amount of this.reported()) {
+      const { metric, perSolved } = amount.tally;
       const guardrail = guardrails.find((candidate) => candidate.metric === metric);
       const reading = amount.read(amount === this.saving ? 'primary' : guardrail ? 'guardrail' : 'info');
       if (guardrail?.perSolved) reading.perSolved = perSolved;

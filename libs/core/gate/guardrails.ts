@@ -24,7 +24,8 @@ export function judgeGuardrails(
 ): Guardrail[] {
   const cost = tallies.find((tally) => tally.metric === 'cost_usd');
   const tokens = tallies.find((tally) => tally.metric === 'tokens_per_task');
-  const priced = cost !== undefined && cost.baseline > 0 && cost.pairs >= (tokens?.pairs ?? 0);
+  const priced =
+    cost !== undefined && cost.baseline + cost.candidate > 0 && cost.pairs >= (tokens?.pairs ?? 0);
   return tallies.flatMap((tally) => {
     const tolerance = tolerances[tally.metric];
     if (tolerance === null || (priced && tally === tokens) || (!priced && tokens && tally === cost))

@@ -51,6 +51,8 @@ export const planSchema = z.strictObject({
   primary: metricSchema.default('objective_success'),
   /** The candidate's mean of the primary metric over the baseline's. By default it saves `minSaving`. */
   ratio: z.number().min(0).max(100).optional(),
+  /** The rows of `effects`, in multiples of `minEffect` or `minSaving`. Fewer rows make a quicker plan. */
+  sizes: z.array(z.number().min(-10).max(10)).max(10).default([-0.5, 0, 0.5, 1, 2]),
 });
 export type PlanRequest = z.input<typeof planSchema>;
 type Settings = z.output<typeof planSchema>;
@@ -82,8 +84,6 @@ export const planResultSchema = forecastSchema
   .meta({ id: 'Plan' });
 export type Plan = z.infer<typeof planResultSchema>;
 
-/** The rows of a plan, in multiples of the effect sought. */
-const EFFECT_SIZES = [-0.5, 0, 0.5, 1, 2];
 /** The limit on `runs` times `maxTrials`. */
 const MAX_TRIALS_SIMULATED = 50_000_000;
 
@@ -123,7 +123,7 @@ export function plan(request: PlanRequest): Plan {
     tasks: rates.length,
     runs,
     baselineRate,
-    effects: EFFECT_SIZES.map((size) => (size === 1 ? sought : atSize(size))).filter(isNewSize),
+    effects: settings.sizes.map((size) => (size === 1 ? sought : atSize(size))).filter(isNewSize),
     warnings: [
       ...preflight(design, settings.rates ? settings.rates.map(asCount) : settings.counts),
       ...budgetWarnings(sought, policy.maxTrials),
