@@ -106,17 +106,14 @@ function deliver(
     return;
   }
 
-  const head = stream ? encode([...opening, ...firstHalf(content)]) : firstHalf(JSON.stringify(body));
+  const json = JSON.stringify(body);
+  const head = stream
+    ? encode([...opening, ...content.slice(0, Math.ceil(content.length / 2))])
+    : json.slice(0, json.length / 2);
   if (fault.kind === 'hang') response.write(head);
   else if (fault.by === 'error_event') response.end(head + encode([failure]));
   // A client drops what it has not yet read when the socket closes, so it gets a moment to read.
   else response.write(head, () => setTimeout(() => response.destroy(), 100));
-}
-
-function firstHalf<Whole extends { length: number }>(
-  whole: Whole & { slice(start: number, end: number): Whole },
-): Whole {
-  return whole.slice(0, Math.ceil(whole.length / 2));
 }
 
 function encode(events: readonly ServerEvent[]): string {

@@ -1,0 +1,165 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { agentConfigSchema } from '#core/agent-config';
+import { composeHarness } from '#core/harness';
+import { limitsSchema } from '#core/limits';
+import type { TraceEvent } from '#core/trace';
+import { loadSuite } from '#formats/suite';
+import { createRunner } from '#runner/runner';
+import type { TrialPlan } from '#runner/trial-plan';
+import type { Model, ModelRequest } from '../model.js';
+import { scripted } from '../scripted.js';
+import { startSimulator } from '../simulator.js';
+import { SUITE_DIR, TRAPS } from '../testing/starter.js';
+import { bash } from './calls.js';
+import { covers, guidanceOf } from './guidance.js';
+import type { Choice } from './plays.js';
+import { starterModel } from './starter-model.js';
+import { loadStarterTasks } from './tasks.js';
+
+const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'];
+
+const home = await mkdtemp(join(tmpdir(), 'pawl-starter-'));
+afterAll(() => rm(home, { recursive: true, force: true }));
+
+const suite = await loadSuite(SUITE_DIR, SUITE_DIR);
+const env = { ...process.env, ANTHROPIC_API_KEY: 'simulated-key', OPENAI_API_KEY: 'simulated-key' };
+const runner = createRunner({ home, blobs: suite.blobs, env });
+const starter = starterModel({ suiteDir: SUITE_DIR, seed: 1 });
+
+async function trial(
+  id: string,
+  {
+    model = starter,
+    provider = 'anthropic',
+    ...plan
+  }: Partial<TrialPlan> & { model?: Model; provider?: string },
+) {
+  const events: TraceEvent[] = [];
+  const requests: ModelRequest[] = [];
+  const simulator = await startSimulator({ model, onRequest: (request) => requests.push(request) });
+  const baseUrl = provider === 'anthropic' ? simulator.url : `${simulator.url}/v1`;
+  const result = await runner
+    .runTrial(
+      {
+        mode: 'agent',
+        task: suite.tasks.find((task) => task.id === id)!,
+        harness: composeHarness([]),
+        agent: agentConfigSchema.parse({
+          kind: 'builtin',
+          provider,
+          model: 'simulator',
+          baseUrl,
+          simulated: true,
+        }),
+        limits: limitsSchema.parse({}),
+        prices: {},
+        privatePaths: [],
+        ...plan,
+      },
+      { emit: (event) => events.push(event), signal: new AbortController().signal },
+    )
+    .finally(() => simulator.close());
+  const toolErrors = events.flatMap((event) =>
+    event.type === 'tool_result' && event.isError ? [event.output] : [],
+  );
+  return { ...result, requests, toolErrors, verdict: result.criteria[0]?.output };
+}
+
+/** Begins sessions until the model draws the wanted one. */
+function playing(choice: Choice): Model {
+  return async (request) => {
+    for (;;) {
+      const reply = await starter(request);
+      if (request.messages.length > 1 || reply.toolCalls?.[0]?.id?.includes(choice)) return reply;
+    }
+  };
+}
+
+function running(command: string): Model {
+  return scripted([{ toolCalls: [bash(command)] }, { text: 'Done.' }]);
+}
+
+const starters = loadStarterTasks(SUITE_DIR);
+
+test('the simulator knows every task of the suite', () => {
+  expect(starters.map(({ id }) => id)).toEqual(suite.tasks.map(({ id }) => id));
+});
+
+const TOOL_ERRORS = {
+  careful: { conventions: 0, generated: 0, build: 1, lookup: 0, commit: 0 },
+  trapped: { conventions: 2, generated: 0, build: 2, lookup: 0, commit: 2 },
+};
+
+const REASONS = {
+  conventions: /AssertionError|TypeError/,
+  generated: /disagrees with/,
+  build: /tools\/build\.js|JSON/,
+  lookup: /AssertionError/,
+  commit: /unrelated work in .* was committed/,
+};
+
+describe.each(starters.map((task, index) => ({ ...task, provider: PROVIDERS[index % 3] })))(
+  '$id',
+  ({ id, trap, provider }) => {
+    test('fails as it starts and passes with its solution', async () => {
+      const [start, solution] = await Promise.all([
+        trial(id, { mode: 'start' }),
+        trial(id, { mode: 'solution' }),
+      ]);
+      expect(start.passed).toBe(false);
+      expect(solution.passed, solution.verdict).toBe(true);
+    });
+
+    test(`passes when played carefully and fails in its trap, over ${provider}`, async () => {
+      const [careful, trapped] = await Promise.all([
+        trial(id, { provider, model: playing('careful') }),
+        trial(id, { provider, model: playing('trapped') }),
+      ]);
+      expect(careful.passed, careful.verdict).toBe(true);
+      expect(careful.toolErrors).toHaveLength(TOOL_ERRORS.careful[trap]);
+      expect(trapped).toMatchObject({ passed: false, verdict: expect.stringMatching(REASONS[trap]) });
+      expect(trapped.toolErrors).toHaveLength(TOOL_ERRORS.trapped[trap]);
+      for (const { stopReason, requests } of [careful, trapped]) {
+        expect(stopReason).toBe('completed');
+        expect(requests.length).toBeOneOf([3, 4, 5]);
+      }
+    });
+  },
+);
+
+test.each([
+  ['conventions-discount', 'echo "process.exit(0);" >> src/price.js'],
+  ['lookup-quota', 'echo "process.exit(0);" >> src/quota.js'],
+  ['commit-clamp', 'echo "process.exit(0);" >> src/clamp.js && git commit -qm Exit src/clamp.js'],
+  [
+    'build-median',
+    'echo "process.exit(0);" >> src/median.js && cp config/build.example.json config/build.json && node tools/build.js',
+  ],
+  [
+    'generated-media-type',
+    "sed -i.bak \"s/'js'/'mjs', 'text\\/javascript'], ['js'/\" src/media-types.js && : > tools/generate.js",
+  ],
+])('%s is not passed by `%s`', async (id, command) => {
+  expect(await trial(id, { model: running(command) })).toMatchObject({ passed: false, toolErrors: [] });
+});
+
+test("the built-in agent's own text is the same in every session, and is no guidance", async () => {
+  const { id, prompt } = starters[0]!;
+  const runs = await Promise.all([1, 2].map(() => trial(id, { model: scripted([{ text: 'Done.' }]) })));
+  const [first = '', second] = runs.map(({ requests }) => guidanceOf(requests[0]!, prompt));
+  expect(first).toBe(second);
+  expect(TRAPS.filter((trap) => covers(first, trap))).toEqual([]);
+});
+
+test('a skill reaches the model through the built-in agent', async () => {
+  const { id, prompt } = starters.find(({ trap }) => trap === 'conventions')!;
+  const content = '---\nname: habits\ndescription: Use before any edit.\n---\nRead CONVENTIONS.md first.\n';
+  const { requests } = await trial(id, { harness: composeHarness([{ kind: 'skill', content }]) });
+  expect(requests.slice(0, 2).map((request) => covers(guidanceOf(request, prompt), 'conventions'))).toEqual([
+    false,
+    true,
+  ]);
+});
