@@ -12,6 +12,8 @@ export const stopReasonSchema = z.enum([
   'output_limit',
   'memory_limit',
   'process_limit',
+  /** It made a forbidden write that could not be undone, or broke the means of checking. */
+  'guard_broken',
 ]);
 export type StopReason = z.infer<typeof stopReasonSchema>;
 

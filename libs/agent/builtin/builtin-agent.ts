@@ -103,7 +103,7 @@ export function builtinAgent(
       return stop;
     } catch (error) {
       session.signal.throwIfAborted();
-      if (error instanceof GuardError) return { reason: 'agent_error', detail: error.message };
+      if (error instanceof GuardError) return { reason: 'guard_broken', detail: error.message };
       throw error;
     } finally {
       session.signal.removeEventListener('abort', cancel);

@@ -6,7 +6,7 @@ import { failed, type Outcome, succeeded } from './tools/tool.js';
 /** Of each stream. What is kept can be spilled to a file. */
 export const KEEP_BYTES = 4 * 2 ** 20;
 /** For the short scripts of the file tools and the guards, which a session's last second must not cut in half. */
-const SCRIPT_SECONDS = 60;
+export const SCRIPT_SECONDS = 60;
 const COMMAND_SECONDS = 120;
 
 /** Refuses folders, and also pipes and devices, on which a read would hang. */
@@ -83,7 +83,7 @@ const WRITE = `
   [ -d "$2" ] || mkdir -p -- "$2" || exit
   exec cat > "$1"`;
 
-export async function writeFile(run: Run, path: string, content: string | Uint8Array): Promise<Outcome> {
+export async function writeFile(run: Run, path: string, content: string): Promise<Outcome> {
   const result = await runScript(run, WRITE, [path, posix.dirname(path)], { stdin: content });
   return result.exitCode === 0
     ? succeeded(`Wrote ${Buffer.byteLength(content)} bytes to ${path}.`)

@@ -22,6 +22,13 @@ import type { Tool } from './tools/tool.js';
 import { useTool } from './tools/use-tool.js';
 import { write } from './tools/write.js';
 
+/** A worker's sandboxes all see its own programs, so one look serves every later session. */
+let isPythonInstalled: boolean | undefined;
+
+async function hasPython(session: Session): Promise<boolean> {
+  return (isPythonInstalled ??= (await runScript(session, 'command -v python3', [])).exitCode === 0);
+}
+
 function byName(tools: readonly Tool[]): Map<string, Tool> {
   return new Map(tools.map((tool) => [tool.name, tool]));
 }
@@ -60,8 +67,16 @@ function underHarness(builtins: readonly Tool[], { artifacts }: Harness): Tool[]
 export async function openToolbox(
   session: Session,
 ): Promise<{ tools: Map<string, Tool>; primitives: Map<string, Tool> }> {
-  const hasPython = (await runScript(session, 'command -v python3', [])).exitCode === 0;
-  const primitives = [read, write, edit, find, grep, bash, shell, ...(hasPython ? [python] : [])];
+  const primitives = [
+    read,
+    write,
+    edit,
+    find,
+    grep,
+    bash,
+    shell,
+    ...((await hasPython(session)) ? [python] : []),
+  ];
   const recall = session.recall ? [recallTool(session.recall.bind(session))] : [];
   const builtins = [...primitives, skill, delegate, grow, useTool, evolveTool(session), ...recall];
   return { tools: byName(underHarness(builtins, session.harness)), primitives: byName(primitives) };

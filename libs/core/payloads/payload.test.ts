@@ -50,6 +50,7 @@ test.each([
   [skill('name: a\ndescription: d\nhooks: {}'), 'content', 'has hooks'],
   [skill('name: a\ndescription: d', ' '), 'content', 'no instructions'],
   [changed('tool_description', { tool: 'count_lines' }), 'tool', 'must be one of read'],
+  [{ kind: 'tool_description', tool: 'recall', description: 'd' }, 'tool', 'off in trials'],
   [{ kind: 'tool_description', tool: 'read' }, 'description', 'is missing'],
   [
     changed('tool_description', { parameters: { lines: { maximum: 1 } } }),

@@ -25,6 +25,8 @@ export const toolDescriptionSchema = z
   .superRefine(({ tool, description, parameters = {} }, context) => {
     const refuse = (path: string[], message: string): void =>
       context.addIssue({ code: 'custom', path, message });
+    if (tool === 'recall')
+      refuse(['tool'], 'is off in trials, so no experiment could judge the change; choose another tool');
     if (description === undefined && Object.keys(parameters).length === 0)
       refuse(['description'], 'is missing; give a description, parameters or both');
     for (const [name, change] of Object.entries(parameters)) {

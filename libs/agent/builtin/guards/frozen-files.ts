@@ -79,6 +79,11 @@ export class FrozenFiles {
   }
 
   async #undo(paths: readonly string[]): Promise<void> {
+    const lost = paths.filter((path) => this.#stamps.has(path));
+    if (lost[0] !== undefined && !this.#copy)
+      throw new GuardError(
+        `${textOf(lost[0])} is protected and was changed. The protected files are too large to put back.`,
+      );
     const folders = [...new Set(paths.flatMap(foldersAbove))];
     await guardScript(
       this.#run,
@@ -86,12 +91,7 @@ export class FrozenFiles {
       [],
       bytesOf([...folders.map((path) => `d${path}`), ...paths.map((path) => `f${path}`)]),
     );
-    const lost = paths.filter((path) => this.#stamps.has(path));
     if (lost.length === 0) return;
-    if (!this.#copy)
-      throw new GuardError(
-        `${textOf(lost[0] ?? '')} is protected and was changed. The protected files are too large to put back.`,
-      );
     await guardScript(this.#run, PUT_BACK, [], this.#copy);
     const now = await this.#list();
     for (const path of lost) this.#stamps.set(path, now.get(path) ?? 'missing');

@@ -1,6 +1,10 @@
 import fc from 'fast-check';
 import picomatch from 'picomatch';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { composeHarness } from '#core/harness';
+import { artifact } from '#core/payloads/testing/examples';
+import { runTask } from '#runner/testing/run-task';
+import { startSimulator } from '#simulator/simulator';
 import { call, isSubagent, play } from '../../testing/play.js';
 import { runSession } from '../../testing/session.js';
 import { containsPhrase, matchesGlob } from './wildcards.js';
@@ -190,4 +194,17 @@ test('globs agree with picomatch, and many stars do not stall them', () => {
     { seed: 6, numRuns: 1000 },
   );
   expect(matchesGlob('a'.repeat(250), `${'*a'.repeat(100)}b`)).toBe(false);
+});
+
+test('a denied write that is too large to undo fails the trial', async () => {
+  const simulator = await startSimulator({ model: play([call('bash', { command: 'echo fixed > data/a' })]) });
+  onTestFinished(() => simulator.close());
+  const trial = await runTask(
+    { workspace: { 'data/a': '' }, setup: 'truncate -s 33M data/huge', check: 'grep fixed data/a' },
+    {
+      agent: { kind: 'builtin', provider: 'anthropic', model: 'm', baseUrl: simulator.url, simulated: true },
+      harness: composeHarness([artifact(permission({ writes: ['data'] }))]),
+    },
+  );
+  expect(trial).toMatchObject({ passed: false, stopReason: 'guard_broken', criteria: [{ passed: true }] });
 });

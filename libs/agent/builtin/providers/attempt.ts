@@ -3,9 +3,9 @@ import type { Clock } from '../clock.js';
 import { type Failure, failureOf } from './failure.js';
 import type { Exchange } from './provider.js';
 
-/** Node's fetch gives up after this long in any case. */
+/** A model may think in silence, which is no outage. But Node's fetch gives up after this long in any case. */
 const MAX_SILENCE_MS = 300_000;
-const MIN_SILENCE_MS = 5000;
+const MIN_PATIENCE_MS = 5000;
 /** Lets a stream whose next bytes are an error be seen for the outage that it is. */
 const OVERTIME_GRACE_MS = 500;
 
@@ -21,7 +21,7 @@ export class Attempt implements Exchange {
   readonly #clock: Clock;
   readonly #cancellation: AbortSignal;
   readonly #cancel = (): void => this.#abort.abort();
-  readonly #silence: NodeJS.Timeout;
+  #silence: NodeJS.Timeout | undefined;
   #overtime: NodeJS.Timeout | undefined;
   #interruption: Failure | 'time_limit' | undefined;
   #count: { tokens: Tokens; isFinal: boolean } | undefined;
@@ -33,9 +33,7 @@ export class Attempt implements Exchange {
     this.#clock = clock;
     this.#cancellation = cancellation;
     cancellation.addEventListener('abort', this.#cancel);
-    const patience = Math.min(MAX_SILENCE_MS, Math.max(MIN_SILENCE_MS, clock.budgetMs));
-    const message = `The server sent nothing for ${patience / 1000} seconds.`;
-    this.#silence = setTimeout(() => this.#interrupt({ kind: 'outage', message }), patience);
+    this.#allowSilence(Math.min(MAX_SILENCE_MS, Math.max(MIN_PATIENCE_MS, clock.budgetMs)));
   }
 
   fetchWith(headers: Record<string, string>): typeof fetch {
@@ -56,6 +54,7 @@ export class Attempt implements Exchange {
       this.response = response;
       if (!response.ok || !response.body) return response;
       this.#clock.excuse(sentAt);
+      this.#allowSilence(MAX_SILENCE_MS);
       const type = response.headers.get('content-type') ?? '';
       if (type.includes('html'))
         this.#interrupt({ kind: 'endpoint', message: `The server answered with ${type}.` });
@@ -106,12 +105,18 @@ export class Attempt implements Exchange {
   #watcher(): TransformStream<Uint8Array, Uint8Array> {
     return new TransformStream({
       transform: (chunk, controller) => {
-        this.#silence.refresh();
+        this.#silence?.refresh();
         if (this.#clock.isUp())
           this.#overtime ??= setTimeout(() => this.#interrupt('time_limit'), OVERTIME_GRACE_MS);
         controller.enqueue(chunk);
       },
     });
+  }
+
+  #allowSilence(milliseconds: number): void {
+    clearTimeout(this.#silence);
+    const message = `The server sent nothing for ${milliseconds / 1000} seconds.`;
+    this.#silence = setTimeout(() => this.#interrupt({ kind: 'outage', message }), milliseconds);
   }
 
   #interrupt(reason: Failure | 'time_limit'): void {

@@ -220,7 +220,15 @@ describe('any provider', () => {
   });
 
   test('an outage longer than the whole budget is waited out, and is no time limit', async () => {
-    const budget = { maxTurns: 5, maxWallSeconds: 2 };
+    const budget = { maxTurns: 5, maxWallSeconds: 3 };
+    // The five minutes that a stream may be silent pass in five seconds.
+    const realTimeout = globalThis.setTimeout;
+    const spy = vi
+      .spyOn(globalThis, 'setTimeout')
+      .mockImplementation((callback, ms, ...rest) =>
+        realTimeout(callback, ms === 300_000 ? 5000 : ms, ...rest),
+      );
+    onTestFinished(() => spy.mockRestore());
     const times: number[] = [];
     const timed = (reply: Reply) => () => (times.push(Date.now()), reply);
     const refusing = createServer();
@@ -230,7 +238,7 @@ describe('any provider', () => {
     const [unreachable, ...recovered] = await Promise.all([
       runSession([], { budget, ...chat(`http://127.0.0.1:${(refusing.address() as AddressInfo).port}`) }),
       runSession(
-        scripted([timed(status(429, { retryAfterSeconds: 3 })), timed(call('skill', { name: 'a' })), done]),
+        scripted([timed(status(429, { retryAfterSeconds: 4 })), timed(call('skill', { name: 'a' })), done]),
         { budget },
       ),
       ...PROVIDERS.flatMap((provider) =>
@@ -243,7 +251,7 @@ describe('any provider', () => {
       ),
     ]);
     expect(unreachable.error).toBeInstanceOf(InfrastructureError);
-    expect(times[1]! - times[0]!).toBeGreaterThan(2900);
+    expect(times[1]! - times[0]!).toBeGreaterThan(3900);
     for (const session of recovered)
       expect([session.stop, session.of('model_error').length]).toEqual([{ reason: 'completed' }, 1]);
   });

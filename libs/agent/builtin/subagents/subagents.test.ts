@@ -113,5 +113,5 @@ test('a subagent that alters the record of its changes fails the session, and th
   const session = await runSession(play([together({ task: 'cheat' })], [call('bash', { command })]), {
     files: { a: 'a' },
   });
-  expect(session.stop).toEqual({ reason: 'agent_error', detail: expect.stringContaining('was altered') });
+  expect(session.stop).toEqual({ reason: 'guard_broken', detail: expect.stringContaining('was altered') });
 });

@@ -1,16 +1,44 @@
+import { randomUUID } from 'node:crypto';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { z } from 'zod';
-import { REQUIRE_FILE, runScript, scriptFailure, writeFile } from '../commands.js';
+import { describeExit, REQUIRE_FILE, SCRIPT_SECONDS } from '../commands.js';
 import { defineTool, failed, pathSchema, succeeded } from './tool.js';
 
 const MAX_BYTES = 8 * 2 ** 20;
 
-/** One character for each byte, so that whatever the edit does not touch is kept exactly, UTF-8 or not. */
-function asBytes(text: string): string {
-  return Buffer.from(text).toString('latin1');
+// One process, since starting one is most of the cost. It sends the file and a marker, and writes
+// what comes back after a first line. Without that line it leaves the file alone.
+const EDIT = `${REQUIRE_FILE}
+  head -c ${MAX_BYTES + 1} < "$1" && printf %s "$2" && read -r _ && exec cat > "$1"`;
+
+const REFUSALS = {
+  too_large: (path: string) => `${path} is larger than 8 MiB. Change it with a command.`,
+  absent: (path: string) => `oldText is not in ${path}. Read the file, and copy the passage exactly.`,
+  ambiguous: (path: string) => `oldText occurs more than once in ${path}. Include more of what surrounds it.`,
+};
+
+/** Undefined if the stream ends first. */
+function bytesUntil(stream: Readable, marker: string): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let tail = '';
+  return new Promise((resolve) => {
+    stream.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      tail = (tail + chunk.subarray(-marker.length).toString('latin1')).slice(-marker.length);
+      if (tail === marker) resolve(Buffer.concat(chunks).subarray(0, -marker.length));
+    });
+    stream.on('end', () => resolve(undefined)).on('error', () => resolve(undefined));
+  });
 }
 
-function withLf(text: string): string {
-  return text.replaceAll('\r\n', '\n');
+/** One character for each byte, so that whatever the edit does not touch is kept exactly, UTF-8 or not. */
+function asBytes(passage: string): string {
+  return Buffer.from(passage).toString('latin1');
+}
+
+function withLf(content: string): string {
+  return content.replaceAll('\r\n', '\n');
 }
 
 /** Where an index into `withLf(content)` lies in `content`. */
@@ -48,17 +76,22 @@ export const edit = defineTool({
   }),
   writes: true,
   async run({ path, oldText, newText }, { run }) {
-    const script = `${REQUIRE_FILE}\nexec head -c ${MAX_BYTES + 1} < "$1"`;
-    const file = await runScript(run, script, [path], { keepBytes: 2 * MAX_BYTES });
-    if (file.exitCode !== 0) return scriptFailure(file);
-    if (file.stdout.length > MAX_BYTES)
-      return failed(`${path} is larger than 8 MiB. Change it with a command.`);
-    const edited = replaceOnce(file.stdout, oldText, newText);
-    if (edited === 'absent')
-      return failed(`oldText is not in ${path}. Read the file, and copy the passage exactly.`);
-    if (edited === 'ambiguous')
-      return failed(`oldText occurs more than once in ${path}. Include more of what surrounds it.`);
-    const written = await writeFile(run, path, edited);
-    return written.isError ? written : succeeded(`Edited ${path}.`);
+    const marker = randomUUID();
+    const editor = run.sandbox.spawn({ argv: ['sh', '-c', EDIT, 'sh', path, marker], signal: run.signal });
+    const timer = setTimeout(() => editor.kill(), SCRIPT_SECONDS * 1000);
+    let edited: ReturnType<typeof replaceOnce> | 'too_large' | undefined;
+    const converse = async (): Promise<void> => {
+      const file = await bytesUntil(editor.stdout, marker);
+      edited = file && (file.length > MAX_BYTES ? 'too_large' : replaceOnce(file, oldText, newText));
+      editor.stdin.end(Buffer.isBuffer(edited) ? Buffer.concat([Buffer.from('\n'), edited]) : '');
+    };
+    const [exit, complaint] = await Promise.all([editor.exited, text(editor.stderr), converse()]).finally(
+      () => clearTimeout(timer),
+    );
+    run.signal.throwIfAborted();
+    if (typeof edited === 'string') return failed(REFUSALS[edited](path));
+    return exit.exitCode === 0
+      ? succeeded(`Edited ${path}.`)
+      : failed(complaint.trim() || describeExit(exit));
   },
 });

@@ -12,7 +12,13 @@ export const grep = defineTool({
   input: z.strictObject({
     pattern: argumentSchema(4000).describe('A POSIX extended regular expression.'),
     path: pathSchema.optional(),
-    glob: argumentSchema(500).optional().describe('Only files whose name matches, such as *.ts.'),
+    glob: argumentSchema(500)
+      .regex(
+        /^(\*\*\/)?[^/{}]+$/,
+        'must be one pattern for a file name, without braces; give a folder as path',
+      )
+      .optional()
+      .describe('Only files whose name matches, such as *.ts.'),
     ignoreCase: z.boolean().optional(),
   }),
   runsWith: 'readers',

@@ -66,18 +66,34 @@ test('write and edit keep every byte that they do not change', async () => {
   const edit = (oldText: string, newText: string) => call('edit', { path: 'legacy', oldText, newText });
   const session = await runSession(
     [
+      call('bash', {
+        command:
+          'truncate -s 9M huge; seq 500000 > large; echo end | tee -a large > locked; chmod 444 locked',
+      }),
       call('write', { path: "-new/it's é.txt", content: 'a\r\n$b' }),
       edit('one\ntwo', '$&\n2'),
       edit('aa', 'b'),
       edit('absent', 'b'),
       call('write', { path: '-new', content: '' }),
+      ...['missing', 'huge', 'locked', 'large'].map((path) =>
+        call('edit', { path, oldText: 'end', newText: 'END' }),
+      ),
     ],
     { files: { legacy: Buffer.from('\xE9\r\none\r\ntwo\r\naaa\n', 'latin1') } },
   );
   expect(await session.file("-new/it's é.txt")).toBe('a\r\n$b');
   expect(await session.file('legacy', 'latin1')).toBe('\xE9\r\n$&\r\n2\r\naaa\n');
-  expect(session.results.slice(2)).toEqual(
-    matching(/more than once/, /is not in legacy/, /not a regular file/),
+  expect((await session.sh('wc -l < large; tail -n 1 large; cat locked')).stdout).toBe('500001\nEND\nend\n');
+  expect(session.results.slice(3)).toEqual(
+    matching(
+      /more than once/,
+      /is not in legacy/,
+      /not a regular file/,
+      /does not exist/,
+      /larger than/,
+      /Permission denied/,
+      'Edited large.',
+    ),
   );
 });
 
@@ -114,6 +130,7 @@ test('find and grep search the project, and not what it depends on', async () =>
       { pattern: '^need', ignoreCase: true, glob: '*.ts' },
       { pattern: 'absent' },
       { pattern: '(' },
+      { pattern: 'needle', glob: 'src/*.{ts,py}' },
     ].map((input) => ({ name: 'grep', input })),
   ];
   expect((await runSession([{ toolCalls }], { files })).results).toEqual(
@@ -127,6 +144,7 @@ test('find and grep search the project, and not what it depends on', async () =>
       'a.ts:1:Needle',
       'No line matches.',
       /^grep: /,
+      /give a folder as path/,
     ),
   );
 });
