@@ -6,6 +6,8 @@ export const limitsSchema = z.strictObject({
   processes: z.int().min(8).max(100_000).default(512),
   /** Of one command. Past it, the command is stopped. */
   outputMb: z.number().positive().max(1024).default(64),
+  /** Of the worktree and the scratch together. */
+  diskMb: z.int().min(16).max(16_777_216).default(8192),
 });
 export type Limits = z.infer<typeof limitsSchema>;
 

@@ -1,5 +1,5 @@
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Limits } from '#core/limits';
 import type { Isolation } from '#core/trial';
 import { bubblewrapLauncher } from './bubblewrap.js';
@@ -7,7 +7,7 @@ import { sandboxEtc } from './etc.js';
 import { realPathOf, searchPath, userHome } from './host.js';
 import { confinedInit, unconfinedInit } from './init-script.js';
 import { landlockLauncher } from './landlock.js';
-import { HOME, type Launcher, type Layout, SCRATCH, SOCKETS, WORKTREE } from './layout.js';
+import { HOME, type Launcher, type Layout, type Mount, SCRATCH, SOCKETS, WORKTREE } from './layout.js';
 import {
   bindInPlace,
   coversOf,
@@ -17,6 +17,7 @@ import {
   requestedBind,
   type RequestedMount,
   systemMounts,
+  withRealPlaces,
 } from './mounts.js';
 import { openRoute } from './network.js';
 import { findToolchain } from './toolchain.js';
@@ -72,33 +73,46 @@ function unconfined({ worktree, folder, env }: SandboxOptions): Confinement {
   };
 }
 
-async function confined(options: SandboxOptions, hosts: readonly string[]): Promise<Confinement> {
-  const { folder, env } = options;
-  const [privatePaths, [home = userHome(env)], system, etc] = await Promise.all([
+/** What a sandbox sees of the machine, read-only but for the mounts that are asked for as writable. */
+async function hostView(options: SandboxOptions): Promise<{ mounts: Mount[]; env: Record<string, string> }> {
+  const { env } = options;
+  const [privatePaths, homes, npmrcs, system] = await Promise.all([
     realPathsOf([...(options.privatePaths ?? []), OWN_SUITES, options.cache]),
     realPathsOf([userHome(env)]),
+    // The global settings of a Node under /usr or /opt, which may hold a registry's token.
+    realPathsOf([join(process.execPath, '../../etc/npmrc')]),
     systemMounts(),
-    sandboxEtc(options.cache),
   ]);
   const toolchain = await findToolchain(env, privatePaths);
   const tools = await Promise.all(toolchain.paths.map((path) => bindInPlace(path)));
-  const requested = await Promise.all(
-    (options.mounts ?? []).map((mount) => requestedBind(mount, privatePaths, home)),
+  const given = [...system, ...tools.filter((bind) => bind !== undefined)];
+  const listed = await Promise.all(
+    (options.mounts ?? []).map((mount) => requestedBind(mount, privatePaths, homes[0])),
   );
-  const shown = [...system, ...tools.filter((bind) => bind !== undefined), ...requested];
-  // Some service accounts have a home such as /usr/sbin, or none.
-  const isPersonal = !/^\/(usr\/)?(s?bin)?$/.test(home) && (await realPathOf(home)) !== undefined;
+  const requested = withRealPlaces(listed, given);
+  const shown = [...given, ...requested];
+  // Some service accounts have a home such as /usr/sbin.
+  const hidden = [
+    ...privatePaths,
+    ...homes.filter((home) => !/^\/(usr\/)?(s?bin)?$/.test(home)),
+    ...npmrcs.map(dirname),
+  ];
+  const etc = folderBind(await sandboxEtc(options.cache, requested), '/etc', false);
+  return { mounts: [etc, ...shown, ...coversOf(shown, hidden)], env: toolchain.env };
+}
+
+async function confined(options: SandboxOptions, hosts: readonly string[]): Promise<Confinement> {
+  const { folder, env } = options;
+  const view = await hostView(options);
   const layout: Layout = {
     sharesNetwork: options.network === 'host',
     mounts: parentsFirst([
-      folderBind(etc, '/etc', false),
       folderBind(options.worktree, WORKTREE, true),
       folderBind(join(folder, 'home'), HOME, true),
       folderBind(join(folder, 'tmp'), SCRATCH, true),
       folderBind(join(folder, 'tmp'), '/dev/shm', true),
       ...(hosts.length > 0 ? [folderBind(join(folder, 'sockets'), SOCKETS, false)] : []),
-      ...shown,
-      ...coversOf(shown, isPersonal ? [...privatePaths, home] : privatePaths),
+      ...view.mounts,
     ]),
   };
   const launcher =
@@ -109,7 +123,7 @@ async function confined(options: SandboxOptions, hosts: readonly string[]): Prom
   return {
     worktree: WORKTREE,
     scratch: SCRATCH,
-    env: { ...basicEnv(HOME, SCRATCH), ...toolchain.env, ...route?.env },
+    env: { ...basicEnv(HOME, SCRATCH), ...view.env, ...route?.env },
     launcher: (hasInput) => [...launcher, ...confinedInit(hasInput, route?.daemon)],
     close: async () => route?.close(),
   };

@@ -1,9 +1,10 @@
-import { copyFile, lstat, mkdir, readdir, readlink, stat, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, lstat, mkdir, readdir, readlink, rm, stat, symlink, writeFile } from 'node:fs/promises';
 import type { Stats } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { digestOf } from '#core/digest';
 import { cachedFolder } from './folder-cache.js';
-import { HOME, UID } from './layout.js';
+import { isWithin } from './host.js';
+import { type Bind, HOME, UID } from './layout.js';
 
 // Named one by one, because /etc also holds passwords, keys and registry tokens.
 const NEEDED =
@@ -54,15 +55,22 @@ async function neededEntries(): Promise<{ name: string; stats: Stats }[]> {
   return found.flat();
 }
 
-/** What sandboxes see as /etc: a copy of the public files that toolchains need. One mount shows it all. */
-export async function sandboxEtc(cache: string): Promise<string> {
+/** What sandboxes see as /etc: a copy of the public files that toolchains need, and the points for `binds`. */
+export async function sandboxEtc(cache: string, binds: readonly Bind[]): Promise<string> {
   const entries = await neededEntries();
-  const version = digestOf([WRITTEN, entries.map(({ name, stats }) => [name, stats.ctimeMs])]);
+  const points = binds.filter(({ target }) => isWithin(target, '/etc'));
+  const version = digestOf([WRITTEN, points, entries.map(({ name, stats }) => [name, stats.ctimeMs])]);
   return cachedFolder(cache, `etc-${version.slice(0, 32)}`, async (folder) => {
     for (const { name, stats } of entries) {
       await mkdir(dirname(join(folder, name)), { recursive: true });
       await copyPublic(join('/etc', name), join(folder, name), stats);
     }
     for (const [name, text] of Object.entries(WRITTEN)) await writeFile(join(folder, name), text);
+    for (const { target, isFolder } of points) {
+      const point = join(folder, relative('/etc', target));
+      await rm(point, { recursive: true, force: true });
+      await mkdir(isFolder ? point : dirname(point), { recursive: true });
+      if (!isFolder) await writeFile(point, '');
+    }
   });
 }

@@ -2,8 +2,8 @@ import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { grantArgs, launcherPath } from '@deepseek-ai/node-addon-landlock-run';
 import { findProgram, isWithin, quote, realPathOf, searchPath } from './host.js';
-import { type Launcher, type Layout, type Mount, UID } from './layout.js';
-import { type Bind, parentsFirst } from './mounts.js';
+import { type Bind, type Launcher, type Layout, type Mount, UID } from './layout.js';
+import { parentsFirst } from './mounts.js';
 import { MissingProgramError, PREFER_TO_KILL, requireProgram } from './programs.js';
 
 const LANDLOCK_RUN = '/pawl/landlock-run';

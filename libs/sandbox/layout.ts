@@ -11,6 +11,8 @@ export type Mount =
   | { kind: 'cover'; target: string }
   | { kind: 'link'; source: string; target: string };
 
+export type Bind = Extract<Mount, { kind: 'bind' }>;
+
 /** All that a sandbox sees beside /proc and /dev, parents first. */
 export interface Layout {
   mounts: Mount[];

@@ -1,22 +1,19 @@
 import { lstat, readlink, stat } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { dirname, join, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { ConfigurationError } from '#core/errors';
 import { isWithin, realPathOf } from './host.js';
-import { type Mount, SCRATCH } from './layout.js';
+import { type Bind, type Mount, SCRATCH } from './layout.js';
 import { SYSTEM_FOLDERS } from './toolchain.js';
-
-export type Bind = Extract<Mount, { kind: 'bind' }>;
 
 export interface RequestedMount {
   path: string;
   writable: boolean;
 }
 
-export const OWN_SUITES = join(
-  dirname(createRequire(import.meta.url).resolve('#package.json')),
-  'eval-suites',
-);
+// Compiled, this file lies one folder deeper, in dist/.
+const PACKAGE_ROOT = new URL(import.meta.url.endsWith('.ts') ? '../../' : '../../../', import.meta.url);
+export const OWN_SUITES = fileURLToPath(new URL('eval-suites', PACKAGE_ROOT));
 
 const RESERVED = ['/pawl', '/proc', '/dev', '/sys'];
 
@@ -51,7 +48,7 @@ export async function systemMounts(): Promise<Mount[]> {
 async function refusal(
   bind: Bind,
   privatePaths: readonly string[],
-  home: string,
+  home: string | undefined,
 ): Promise<string | undefined> {
   const { source, target } = bind;
   if (RESERVED.some((path) => isWithin(target, path)) || ['/', '/etc', SCRATCH].includes(target)) {
@@ -70,7 +67,7 @@ async function refusal(
 export async function requestedBind(
   { path, writable }: RequestedMount,
   privatePaths: readonly string[],
-  home: string,
+  home: string | undefined,
 ): Promise<Bind> {
   const bind = await bindInPlace(path, writable);
   if (!bind) {
@@ -87,21 +84,46 @@ export async function requestedBind(
   return bind;
 }
 
+/** A path that leads through a link is shown where it really is, and also as listed unless the link is seen. */
+export function withRealPlaces(requested: readonly Bind[], others: readonly Mount[]): Bind[] {
+  return requested.flatMap((bind) => {
+    if (bind.source === bind.target) return [bind];
+    const isSeen = [...others, ...requested].some(
+      (other) => other !== bind && isWithin(bind.target, other.target),
+    );
+    return [{ ...bind, target: bind.source }, ...(isSeen ? [] : [bind])];
+  });
+}
+
+/** A mount point can't be renamed. Otherwise an agent could move a hidden folder's parent, for the next trial. */
+function pinnedParents(bind: Bind, hidden: string): Bind[] {
+  const parent = dirname(hidden);
+  if (!bind.writable || parent === bind.source || !isWithin(parent, bind.source)) return [];
+  const pin = folderBind(parent, join(bind.target, relative(bind.source, parent)), true);
+  return [pin, ...pinnedParents(bind, parent)];
+}
+
 /** Covers for each hidden folder that a bind would otherwise show. */
 export function coversOf(shown: readonly Mount[], hidden: readonly string[]): Mount[] {
-  const targets = shown.flatMap((mount) =>
-    mount.kind === 'bind'
-      ? hidden
-          .filter((path) => isWithin(path, mount.source))
-          .map((path) => join(mount.target, relative(mount.source, path)))
-      : [],
-  );
+  const exposed = shown
+    .filter((mount) => mount.kind === 'bind')
+    .flatMap((bind) => {
+      const inside = hidden.filter((path) => isWithin(path, bind.source));
+      const outermost = inside.filter(
+        (path) => !inside.some((other) => other !== path && isWithin(path, other)),
+      );
+      return outermost.map((path) => ({ bind, path }));
+    });
+  const targets = exposed.map(({ bind, path }) => join(bind.target, relative(bind.source, path)));
   // An agent can rearrange its scratch between two commands, but not a mount point within it.
   const inScratch = shown
     .filter(({ target }) => isWithin(dirname(dirname(target)), SCRATCH))
     .map(({ target }) => target.split('/', 3).join('/'))
     .filter((target) => !shown.some((mount) => mount.target === target));
-  return [...new Set([...targets, ...inScratch])].map((target) => ({ kind: 'cover', target }));
+  return [
+    ...exposed.flatMap(({ bind, path }) => pinnedParents(bind, path)),
+    ...[...new Set([...targets, ...inScratch])].map((target): Mount => ({ kind: 'cover', target })),
+  ];
 }
 
 export function parentsFirst(mounts: readonly Mount[]): Mount[] {

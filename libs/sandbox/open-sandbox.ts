@@ -9,7 +9,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const confinement = await prepareConfinement(options);
   const running = new Set<Launched>();
   const closing = new AbortController();
-  const watching = isolation === 'none' ? undefined : watch(running, limits, closing.signal);
+  const watching = isolation === 'none' ? undefined : watch(running, options, closing.signal);
 
   function start({ argv, env, signal }: Command, hasInput: boolean): Launched {
     signal?.throwIfAborted();

@@ -20,6 +20,7 @@ export interface RunOptions extends Command {
 export interface Exit {
   /** Null when a limit or `kill` ended the command. */
   exitCode: number | null;
+  /** `output` is what it printed, or what it wrote to disk. */
   limit: 'time' | 'output' | 'memory' | 'processes' | null;
 }
 

@@ -1,6 +1,8 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '#core/limits';
+import type { SandboxOptions } from './confinement.js';
+import { diskGauge } from './disk-gauge.js';
 import { HELPER_PROCESSES } from './init-script.js';
 import type { Launched } from './launch.js';
 
@@ -28,6 +30,9 @@ function sumOf(text: string, fields: readonly string[]): number {
 }
 
 const read = (path: string): Promise<string> => readFile(path, 'latin1').catch(() => '');
+
+const waited = (ms: number, signal: AbortSignal): Promise<boolean> =>
+  sleep(ms, true, { signal }).catch(() => false);
 
 async function processesOf(command: Launched): Promise<string[]> {
   const pid = command.initPid();
@@ -96,13 +101,22 @@ async function check(commands: readonly Launched[], limits: Limits): Promise<num
 /** Holds one session's commands to its limits, until the signal. It looks more often as their use grows. */
 export async function watch(
   commands: ReadonlySet<Launched>,
-  limits: Limits,
+  { limits, worktree, folder }: Pick<SandboxOptions, 'limits' | 'worktree' | 'folder'>,
   signal: AbortSignal,
 ): Promise<void> {
   let [share, pause] = [0, 2 * QUICK_MS];
-  while (await sleep(pause, true, { signal }).catch(() => false)) {
-    const before = share;
-    share = await check([...commands], limits);
-    pause = share > 0.75 || share - before > 0.05 ? QUICK_MS : Math.min(2 * pause, CALM_MS);
-  }
+  const isOverDisk = await diskGauge([worktree, folder], limits.diskMb * 2 ** 20, signal);
+  const watchDisk = async (): Promise<void> => {
+    while (await waited(CALM_MS, signal)) {
+      if (await isOverDisk()) for (const command of commands) command.stop('output');
+    }
+  };
+  const watchProcesses = async (): Promise<void> => {
+    while (await waited(pause, signal)) {
+      const before = share;
+      share = await check([...commands], limits);
+      pause = share > 0.75 || share - before > 0.05 ? QUICK_MS : Math.min(2 * pause, CALM_MS);
+    }
+  };
+  await Promise.all([watchDisk(), watchProcesses()]);
 }

@@ -6,7 +6,10 @@ import { OutputTrace } from './output-trace.js';
 
 const LIMIT_STOPS: Record<NonNullable<Exit['limit']>, Stop> = {
   time: { reason: 'time_limit', detail: 'It was still running at budget.maxWallSeconds.' },
-  output: { reason: 'output_limit', detail: 'It printed more than limits.outputMb.' },
+  output: {
+    reason: 'output_limit',
+    detail: 'It printed more than limits.outputMb, or wrote more than limits.diskMb.',
+  },
   memory: { reason: 'memory_limit', detail: 'It used more memory than limits.memoryMb.' },
   processes: {
     reason: 'process_limit',
