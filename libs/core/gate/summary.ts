@@ -35,9 +35,9 @@ export function summarize(
   const margin = points(policy.successMargin);
   switch (ending) {
     case 'gain':
-      return `The candidate is better ${after}: ${change(primary)}${onSuccess ? '' : `, and success is no more than ${margin} lower`}.`;
+      return `The candidate is better ${after}: ${change(primary)}${onSuccess ? '' : `, barring outliers too rare to have been seen, and success is no more than ${margin} lower`}.`;
     case 'futility':
-      return `Stopped ${after}, as ${onSuccess ? `a gain of ${points(policy.minEffect)}` : `a drop of ${percent(policy.minSaving)}`} or more is unlikely: ${change(primary)}.`;
+      return `Stopped ${after}, as the evidence is against ${onSuccess ? `a gain of ${points(policy.minEffect)}` : `a drop of ${percent(policy.minSaving)}`} or more: ${change(primary)}.`;
     case 'harm':
       return `The candidate is worse ${after}: ${change(primary)}.`;
     case 'success_lost':
@@ -75,15 +75,15 @@ function describeChange(metric: Metric, metrics: Reading['metrics'], confidence:
 }
 
 function describeBroken(guardrails: readonly Guardrail[]): string {
-  return guardrails
-    .filter(({ state }) => state === 'beyond')
-    .map(
-      ({ metric, perSolved, tolerance }) =>
-        `${METRIC_NAMES[metric]}${perSolved ? ' per solved task' : ''} rose beyond the tolerance of ${percent(tolerance)}`,
-    )
-    .join(' and ');
+  const broken = guardrails.filter(({ state }) => state === 'beyond');
+  const names = broken.map(
+    ({ metric, perSolved }) => METRIC_NAMES[metric] + (perSolved ? ' per solved task' : ''),
+  );
+  const tolerances = broken.map(({ tolerance }) => percent(tolerance));
+  return `${LIST.format(names)} rose beyond the ${broken.length === 1 ? 'tolerance' : 'tolerances'} of ${LIST.format(tolerances)}`;
 }
 
+const LIST = new Intl.ListFormat('en-GB');
 const FIGURE = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3, signDisplay: 'negative' });
 
 function figure(value: number): string {
