@@ -26,12 +26,19 @@ export interface Survey {
   changes: Change[];
 }
 
+function touchTest(start: Listing, now: Listing, copiedMs: number): (path: BytePath) => boolean {
+  const nameOf = (path: BytePath): string => path.slice(path.lastIndexOf('/') + 1);
+  const namesakes = new Map<string, number>();
+  for (const path of start.keys()) namesakes.set(nameOf(path), (namesakes.get(nameOf(path)) ?? 0) + 1);
+  const isNewer = (path: BytePath): boolean => (now.get(path)?.changedMs ?? copiedMs) >= copiedMs;
+  // By moving folders, an agent can put a namesake with an old ctime in a file's place.
+  return (path) => isNewer(path) || (namesakes.get(nameOf(path)) !== 1 && parentsOf(path).some(isNewer));
+}
+
 /** Finds what differs from the start by looking at the files themselves. Git would believe the agent's index. */
 export async function survey({ start, worktree, copiedMs }: Checkout, signal: AbortSignal): Promise<Survey> {
   const listing = await scan(worktree, start.listing.size + MAX_NEW_FILES, signal);
-  // A folder that was moved into place brings files with old ctimes.
-  const isTouched = (path: BytePath): boolean =>
-    [...parentsOf(path), path].some((part) => (listing.get(part)?.changedMs ?? copiedMs) >= copiedMs);
+  const isTouched = touchTest(start.listing, listing, copiedMs);
 
   const changes: Change[] = [];
   const doubtful: { change: Change; mode: 'file' | 'executable' | 'symlink' }[] = [];

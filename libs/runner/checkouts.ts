@@ -1,6 +1,7 @@
 import { lstat, mkdir, mkdtemp, readdir, readFile, readlink, writeFile } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '#core/digest';
 import { removeTree, runTool } from '#sandbox/host';
 import type { Checkout } from './changes.js';
@@ -11,6 +12,7 @@ import { Worktree } from './worktree.js';
 
 /** Another machine's or container's processes can't be seen from here, so its folders go by age. */
 const FOREIGN_MS = 3 * 86_400_000;
+const CLOCK_TICK_MS = 4;
 
 const short = (text: string): string => sha256(text).slice(0, 8);
 
@@ -50,6 +52,8 @@ export async function withCheckout<T>(
   try {
     const worktree = new Worktree(folder);
     await runTool('cp', ['-a', start.worktree.root, worktree.root], signal);
+    // File times move in ticks. A copy with the mark's own time would have to be read to be trusted.
+    await sleep(CLOCK_TICK_MS);
     await writeFile(join(folder, 'copied'), '');
     return await work({ start, worktree, copiedMs: (await lstat(join(folder, 'copied'))).ctimeMs });
   } finally {

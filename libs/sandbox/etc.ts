@@ -2,6 +2,7 @@ import { copyFile, lstat, mkdir, readdir, readlink, rm, stat, symlink, writeFile
 import type { Stats } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { digestOf } from '#core/digest';
+import { briefly } from './briefly.js';
 import { cachedFolder } from './folder-cache.js';
 import { isWithin } from './host.js';
 import { type Bind, HOME, UID } from './layout.js';
@@ -42,7 +43,7 @@ async function copyPublic(from: string, to: string, stats: Stats): Promise<void>
   );
 }
 
-async function neededEntries(): Promise<{ name: string; stats: Stats }[]> {
+const neededEntries = briefly(async (): Promise<{ name: string; stats: Stats }[]> => {
   const names = [...(await readdir('/etc')).filter((name) => NEEDED.test(name)), ...NEEDED_BELOW];
   const found = await Promise.all(
     names.map((name) =>
@@ -53,7 +54,7 @@ async function neededEntries(): Promise<{ name: string; stats: Stats }[]> {
     ),
   );
   return found.flat();
-}
+});
 
 /** What sandboxes see as /etc: a copy of the public files that toolchains need, and the points for `binds`. */
 export async function sandboxEtc(cache: string, binds: readonly Bind[]): Promise<string> {

@@ -47,12 +47,12 @@ export async function cachedFolder(
   signal?: AbortSignal,
 ): Promise<string> {
   const path = join(cache, name);
-  while (!(await markUsed(path))) {
+  for (let pause = 10; !(await markUsed(path)); pause = Math.min(2 * pause, 250)) {
     signal?.throwIfAborted();
     await mkdir(cache, { recursive: true, mode: 0o700 });
     const release = await tryLock(path);
     if (!release) {
-      await sleep(25);
+      await sleep(pause);
       continue;
     }
     try {

@@ -3,6 +3,7 @@ import { access, constants, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { briefly } from './briefly.js';
 
 export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin';
 
@@ -25,7 +26,7 @@ export function searchPath(env: NodeJS.ProcessEnv): string[] {
   return [...new Set(folders.map((folder) => resolve(folder)))];
 }
 
-export async function findProgram(name: string, folders: readonly string[]): Promise<string | undefined> {
+export const findProgram = briefly(async (name: string, folders: readonly string[]) => {
   for (const folder of folders) {
     const path = join(folder, name);
     try {
@@ -36,7 +37,7 @@ export async function findProgram(name: string, folders: readonly string[]): Pro
     }
   }
   return undefined;
-}
+});
 
 /** One word for a POSIX shell. */
 export function quote(text: string): string {

@@ -2,6 +2,7 @@ import { lstat, readlink, stat } from 'node:fs/promises';
 import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ConfigurationError } from '#core/errors';
+import { PACKAGE_ROOT } from '#core/package-root';
 import { isWithin, realPathOf } from './host.js';
 import { type Bind, type Mount, SCRATCH } from './layout.js';
 import { SYSTEM_FOLDERS } from './toolchain.js';
@@ -11,8 +12,6 @@ export interface RequestedMount {
   writable: boolean;
 }
 
-// Compiled, this file lies one folder deeper, in dist/.
-const PACKAGE_ROOT = new URL(import.meta.url.endsWith('.ts') ? '../../' : '../../../', import.meta.url);
 export const OWN_SUITES = fileURLToPath(new URL('eval-suites', PACKAGE_ROOT));
 
 const RESERVED = ['/pawl', '/proc', '/dev', '/sys'];
