@@ -2,7 +2,7 @@ import 'reflect-metadata';
 import helmet from '@fastify/helmet';
 import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
-import type { FastifyBaseLogger, FastifyReply } from 'fastify';
+import { type FastifyBaseLogger, type FastifyReply, LogController } from 'fastify';
 import { ConfigurationError } from '#core/errors';
 import { TokenService } from '#governance/token-service';
 import type { Store } from '#store/store';
@@ -33,6 +33,7 @@ export interface RunningApi {
 export async function startApi({ store, log, host, port, firstToken }: ApiOptions): Promise<RunningApi> {
   const adapter = new FastifyAdapter({
     loggerInstance: log,
+    logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: BODY_LIMIT,
     routerOptions: { maxParamLength: 1000 },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) =>

@@ -24,9 +24,12 @@ export const workResultSchema = z
   .object({
     stopReason: stopReasonSchema,
     isolation: isolationSchema,
-    /** The blob that holds the patch, which need not be text. */
+    /** The blob that holds the patch, which may be large. */
     patch: z.string(),
     patchBytes: z.int(),
+    /** Changed files that the patch lacks, since they are past its size limit. */
+    omittedPaths: z.array(z.string()),
+    agentSeconds: z.number(),
   })
   .meta({ id: 'WorkResult' });
 export type WorkResult = z.infer<typeof workResultSchema>;

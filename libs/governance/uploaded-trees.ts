@@ -5,7 +5,7 @@ import type { Tables } from '#store/store';
 
 /** A client names a tree by its digest. Workers trust trees, so each is checked once, as it is first named. */
 export async function checkTree(tables: Tables, digest: string): Promise<void> {
-  const content = new TextDecoder().decode(await tables.blobs.read(digest));
+  const content = await tables.blobs.readText(digest);
   let blobs: string[];
   try {
     blobs = parseFields(fileTreeSchema, JSON.parse(content)).map(({ blob }) => blob);

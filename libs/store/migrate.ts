@@ -40,6 +40,7 @@ export async function migrate(url: string): Promise<void> {
     const applied = await client.query<{ name: string; checksum: string }>(
       'SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL',
     );
+    if (applied.rows.length === 0) await refuseIfInUse(client);
     for (const { name, checksum } of applied.rows) {
       const sql = migrations.get(name);
       if (sql === undefined || sha256(sql) !== checksum) {
@@ -59,5 +60,18 @@ export async function migrate(url: string): Promise<void> {
     await client.query('COMMIT');
   } finally {
     await client.end();
+  }
+}
+
+/** DATABASE_URL is often set in a shell for the operator's own application, whose database this must not touch. */
+async function refuseIfInUse(client: pg.Client): Promise<void> {
+  const { rows } = await client.query<{ name: string }>(`
+    SELECT relname AS name FROM pg_class c
+    WHERE relnamespace = to_regnamespace(quote_ident(current_schema())) AND relkind = 'r' AND relname <> '_prisma_migrations'
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e') LIMIT 1`);
+  if (rows[0]) {
+    throw new ConfigurationError(
+      `DATABASE_URL names a database that another program uses (it has the table ${rows[0].name}). Give Pawl an empty one, or unset DATABASE_URL to use the embedded server.`,
+    );
   }
 }

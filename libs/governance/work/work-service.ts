@@ -75,7 +75,7 @@ export class WorkService {
   }
 
   /** What a follow-up goes on from: the earlier sessions' events, oldest first, and the last one's patch. */
-  async earlierWork({ followsId }: SessionRequest): Promise<{ history: TraceEvent[]; patch?: Uint8Array }> {
+  async earlierWork({ followsId }: SessionRequest): Promise<{ history: TraceEvent[]; patch?: string }> {
     if (!followsId) return { history: [] };
     const { store } = this;
     const { result } = await store.sessions.get(followsId);
@@ -89,7 +89,7 @@ export class WorkService {
     }
     return {
       history: traces.flat(),
-      patch: result && 'patch' in result ? await store.blobs.read(result.patch) : undefined,
+      patch: result && 'patch' in result ? await store.blobs.readText(result.patch) : undefined,
     };
   }
 

@@ -46,7 +46,11 @@ export class BlobTable implements BlobSource {
     }
   }
 
+  async readText(digest: string): Promise<string> {
+    return new TextDecoder().decode(await this.read(digest));
+  }
+
   async readTree(digest: string): Promise<FileTree> {
-    return JSON.parse(new TextDecoder().decode(await this.read(digest))) as FileTree;
+    return JSON.parse(await this.readText(digest)) as FileTree;
   }
 }

@@ -1,0 +1,169 @@
+import { type Command, Option } from 'commander';
+import { ok } from '#api/client/client';
+import { ConfigurationError } from '#core/errors';
+import { formatCount, formatShare, shortId } from '#core/format';
+import { type Split, splitSchema } from '#core/task';
+import type { CheckFinding } from '#core/task-check';
+import { act, concurrencyOption, type Result, wholeNumber } from '../command.js';
+import { simulatedMark, usageText } from '../output/experiment.js';
+import { dim, oneLine, Styled, table } from '../output/terminal.js';
+import { loadCurrentProject, type Scope, withSyncedProject } from '../project.js';
+import { runBatch } from '../runs.js';
+import { showTrial } from './trial.js';
+
+interface BatchOptions {
+  split?: Split;
+  repeat: number;
+  concurrency: number;
+  generation?: number;
+}
+
+const FAULTS: Record<Exclude<CheckFinding, 'ok'>, string> = {
+  passes_at_start: 'It passes before any work; make a criterion test what the prompt asks for.',
+  solution_fails: 'Its solution fails; mend the solution or the criteria.',
+  flaky: 'The same files pass on one run and fail on another; make the grader repeatable.',
+  no_solution: 'It has no solution/, so nothing shows that it can be passed.',
+  not_run: 'It could not be run.',
+};
+
+export function addEval(program: Command): Command {
+  const group = program.command('eval').description('list, check and run the suite');
+  const batchCommand = (name: string, description: string, repeat: number): Command =>
+    group
+      .command(`${name} [tasks...]`)
+      .description(description)
+      .addOption(new Option('--split <split>', 'only this split').choices(splitSchema.options))
+      .option('--repeat <n>', 'runs of each task', wholeNumber(1, 100_000), repeat)
+      .addOption(concurrencyOption());
+
+  act(group.command('list').description('list the tasks'), list);
+  act(
+    batchCommand('check', 'prove that each task fails as it starts and passes with its solution', 3),
+    (tasks: string[], options: BatchOptions) => withSyncedProject((scope) => check(scope, tasks, options)),
+  );
+  act(
+    group.command('run <task>').description('run the agent on one task, and show the trial'),
+    (task: string) => withSyncedProject((scope) => runOne(scope, task)),
+  );
+  act(
+    batchCommand('solve', 'run the agent on these tasks, or on `all`', 1).option(
+      '--generation <n>',
+      'under an earlier harness',
+      wholeNumber(1, 2 ** 31),
+    ),
+    (tasks: string[], options: BatchOptions) => withSyncedProject((scope) => solve(scope, tasks, options)),
+  );
+  return group;
+}
+
+function selected(tasks: string[]): string[] | undefined {
+  return tasks.length === 0 || tasks.join() === 'all' ? undefined : tasks;
+}
+
+async function list(): Promise<Result> {
+  const { tasks } = (await loadCurrentProject()).registration;
+  const items = tasks.map(({ id, spec }) => ({ id, split: spec.split, prompt: spec.prompt }));
+  const counts = splitSchema.options.map(
+    (split) => `${items.filter((item) => item.split === split).length} ${split}`,
+  );
+  return {
+    json: { items },
+    lines: [
+      ...table(
+        ['Task', 'Split', 'Prompt'],
+        items.map(({ id, split, prompt }) => [id, split, oneLine(prompt, 70)]),
+      ),
+      dim(`${formatCount(items.length, 'task')}: ${counts.join(', ')}.`),
+    ],
+  };
+}
+
+async function check(
+  scope: Scope,
+  ids: string[],
+  { split, repeat, concurrency }: BatchOptions,
+): Promise<Result> {
+  const batch = await runBatch(scope, { purpose: 'check', tasks: selected(ids), split, repeat, concurrency });
+  const tasks = [];
+  for (const {
+    taskId,
+    trials,
+    passed,
+    check: { finding, start } = { finding: 'not_run' as const, start: null },
+  } of batch.tasks) {
+    const message =
+      finding === 'ok' ? null : `${FAULTS[finding]}${await evidenceOf(scope, batch.id, taskId, finding)}`;
+    tasks.push({ id: taskId, finding, message, start, solution: { trials, passed } });
+  }
+  const faulty = tasks.filter(({ finding }) => finding !== 'ok');
+  return {
+    json: { id: batch.id, ok: faulty.length === 0, tasks },
+    lines: [
+      ...faulty.map(({ id, finding, message }) => [new Styled('red', finding), ` ${id}: ${message}`]),
+      `${tasks.length - faulty.length} of ${formatCount(tasks.length, 'task')} failed at the start and passed with the solution, ${formatCount(repeat, 'time')} each.`,
+    ],
+    isNegative: faulty.length > 0,
+    isError: batch.status !== 'finished',
+  };
+}
+
+/** Why a trial could not run, or where to see the one at fault. */
+async function evidenceOf(
+  { api, path }: Scope,
+  batchId: string,
+  taskId: string,
+  finding: CheckFinding,
+): Promise<string> {
+  const { items } = await ok(
+    api.GET('/projects/{name}/trials', { params: { path, query: { batchId, taskId, limit: 1000 } } }),
+  );
+  const odd = items.find(({ mode, passed }) =>
+    finding === 'not_run' ? passed === null : passed === (mode === 'start'),
+  );
+  if (!odd) return '';
+  if (finding !== 'not_run') return ` See: pawl trial show ${shortId(odd.id)}`;
+  const { sessions } = await ok(
+    api.GET('/projects/{name}/trials/{id}', { params: { path: { ...path, id: odd.id } } }),
+  );
+  return ` ${sessions.at(-1)?.error ?? ''}`;
+}
+
+async function runOne(scope: Scope, task: string): Promise<Result> {
+  const { id: batchId, error } = await runBatch(scope, { tasks: [task], concurrency: 1 });
+  const { items } = await ok(
+    scope.api.GET('/projects/{name}/trials', { params: { path: scope.path, query: { batchId } } }),
+  );
+  if (error || !items[0]) throw new ConfigurationError(error ?? 'The trial did not run.');
+  const { passed, ...result } = await showTrial(scope, items[0].id);
+  return { ...result, isNegative: passed === false, isError: passed === null };
+}
+
+async function solve(
+  scope: Scope,
+  ids: string[],
+  { split, repeat, concurrency, generation }: BatchOptions,
+): Promise<Result> {
+  const batch = await runBatch(scope, { tasks: selected(ids), split, repeat, concurrency, generation });
+  if (batch.error) throw new ConfigurationError(batch.error);
+  const { trials, passed, planned } = batch;
+  return {
+    json: batch,
+    lines: [
+      ...table(
+        ['Task', 'Passed'],
+        batch.tasks.map((task) => [task.taskId, `${task.passed} of ${task.trials}`]),
+      ),
+      [
+        `${passed} of ${formatCount(trials, 'trial')} passed (${formatShare(passed / (trials || 1))}), under generation ${batch.generation}.`,
+        simulatedMark(batch),
+      ],
+      ...(trials < planned
+        ? [
+            `${planned - trials} more were never scored. To see why: pawl trial list --batch ${shortId(batch.id)}`,
+          ]
+        : []),
+      dim(`Batch ${shortId(batch.id)}: ${usageText(batch.usage)}.`),
+    ],
+    isError: trials < planned,
+  };
+}

@@ -1,0 +1,65 @@
+import type { Command } from 'commander';
+import { ok, type Schemas } from '#api/client/client';
+import { shortId } from '#core/format';
+import { act, limitOption, reasonOption } from '../command.js';
+import { deltaText, experimentLines, outcomeOf } from '../output/experiment.js';
+import { type Line, table } from '../output/terminal.js';
+import { withProject } from '../project.js';
+
+export function experimentTable(experiments: readonly Schemas['Experiment'][]): Line[] {
+  return table(
+    ['ID', 'Verdict', 'Delta', 'Trials', 'Modification'],
+    experiments.map((item) => [
+      shortId(item.id),
+      outcomeOf(item),
+      deltaText(item),
+      `${item.trials}${item.simulated ? ' simulated' : ''}`,
+      item.modification.description,
+    ]),
+  );
+}
+
+export function addExperiment(program: Command): void {
+  const group = program.command('experiment').description('look at experiments, or cancel one');
+
+  act(
+    group.command('list').description('list them').addOption(limitOption()),
+    ({ limit }: { limit: number }) =>
+      withProject(async ({ api, path }) => {
+        const page = await ok(
+          api.GET('/projects/{name}/experiments', { params: { path, query: { limit } } }),
+        );
+        return {
+          json: page,
+          lines:
+            page.items.length > 0
+              ? experimentTable(page.items)
+              : ['No experiments. Start one with `pawl compare FILE`.'],
+        };
+      }),
+  );
+  act(group.command('show <id>').description('show its deltas and verdict'), (id: string) =>
+    withProject(async ({ api, path }) => {
+      const experiment = await ok(
+        api.GET('/projects/{name}/experiments/{id}', { params: { path: { ...path, id } } }),
+      );
+      return { json: experiment, lines: experimentLines(experiment) };
+    }),
+  );
+  act(
+    group
+      .command('cancel <id>')
+      .description('stop it; validating again goes on from its pairs')
+      .addOption(reasonOption()),
+    (id: string, { reason }: { reason?: string }) =>
+      withProject(async ({ api, path }) => {
+        const experiment = await ok(
+          api.POST('/projects/{name}/experiments/{id}/cancel', {
+            params: { path: { ...path, id } },
+            body: { reason },
+          }),
+        );
+        return { json: experiment, lines: [`Experiment ${shortId(experiment.id)} is cancelled.`] };
+      }),
+  );
+}

@@ -1,0 +1,91 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { ok, type Schemas } from '#api/client/client';
+import { formatCount, formatDelta, formatShare, formatUsd, METRIC_LABELS } from '#core/format';
+import type { Metric } from '#core/gate/metrics';
+import { plan } from '#core/gate/plan';
+import { findProjectFile, readProjectFile } from '#formats/project-file';
+import { parseRates } from '#formats/rates';
+import { readText, shownPath } from '#formats/text-file';
+import { act, wholeNumber } from '../command.js';
+import { warningLines } from '../output/experiment.js';
+import { dim, type Line, table } from '../output/terminal.js';
+import { withSyncedProject } from '../project.js';
+import { metricOption } from './compare.js';
+
+interface PlanOptions {
+  rates?: string;
+  runs: number;
+  seed?: string;
+  metric?: Metric;
+  ratio?: number;
+  usdPerTrial?: number;
+}
+
+function amount(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text) || Number(text) > 100)
+    throw new InvalidArgumentError('Give a number from 0 to 100, such as 0.7.');
+  return Number(text);
+}
+
+export function addPlan(program: Command): void {
+  const command = program
+    .command('plan')
+    .summary('see what the gate would decide and spend')
+    .description(
+      "Simulate the gate on a file of pass rates, or else on the project's past trials. It runs no trial.",
+    )
+    .option('--rates <csv>', 'with the columns task, baseline and, optionally, candidate')
+    .option('--runs <n>', 'simulated experiments for each row', wholeNumber(1, 100_000), 2000)
+    .option('--seed <text>', 'for the simulation')
+    .addOption(metricOption())
+    .option('--ratio <n>', "with --metric: the candidate's mean over the baseline's, such as 0.7", amount)
+    .option('--usd-per-trial <n>', 'with --rates: what one trial costs', amount);
+
+  act(command, async ({ rates: file, metric: primary, usdPerTrial, runs, seed, ratio }: PlanOptions) => {
+    const request = { runs, seed, primary, ratio };
+    if (file === undefined) {
+      const result = await withSyncedProject(({ api, path }) =>
+        ok(api.POST('/projects/{name}/plan', { params: { path }, body: request })),
+      );
+      const basis =
+        result.pastTrials > 0
+          ? formatCount(result.pastTrials, 'past trial')
+          : 'typical rates; `pawl eval solve all` would measure yours';
+      return { json: result, lines: planLines(result, basis) };
+    }
+    // Pure arithmetic, so it needs no server, and no project.
+    const projectFile = findProjectFile(process.cwd());
+    const policy = projectFile ? (await readProjectFile(projectFile)).policy.gate : undefined;
+    const result = plan({
+      ...request,
+      policy,
+      usdPerTrial,
+      rates: parseRates(await readText(file), shownPath(file)),
+    });
+    return { json: result, lines: planLines(result, shownPath(file)) };
+  });
+}
+
+function planLines(result: Omit<Schemas['ProjectPlan'], 'pastTrials'>, basis: string): Line[] {
+  const effectOf = ({ effect, ratio }: { effect: number; ratio: number | null }): string => {
+    const success = `${formatDelta('objective_success', effect)} pts`;
+    return ratio === null ? success : `${METRIC_LABELS[result.primary]} x${ratio}, success ${success}`;
+  };
+  const rows = result.effects.map((row) => [
+    effectOf(row),
+    formatShare(row.admitted, 1),
+    row.meanTrials.toFixed(0),
+    String(row.p90Trials),
+    row.meanCostUsd === null ? dim('unknown') : formatUsd(row.meanCostUsd),
+  ]);
+  return [
+    `A candidate at ${effectOf(result)} is admitted ${formatShare(result.admitted, 1)} of the time, after ${result.meanTrials.toFixed(0)} trials on average.`,
+    '',
+    ...table(['True effect', 'Admitted', 'Mean trials', '9 in 10 within', 'Mean cost'], rows),
+    '',
+    ...warningLines(result.warnings),
+    dim(
+      `${formatCount(result.runs, 'simulated experiment')} a row, on ${formatCount(result.tasks, 'task')} at ${formatShare(result.baselineRate)} success, from ${basis}.`,
+    ),
+  ];
+}

@@ -1,0 +1,78 @@
+import { Command, CommanderError } from 'commander';
+import { ApiError } from '#api/client/client';
+import { messageOf, PawlError } from '#core/errors';
+import { VERSION } from '#core/version';
+import { EXIT_ERROR } from './command.js';
+import { addAsk } from './commands/ask.js';
+import { addAudit } from './commands/audit.js';
+import { addCompare } from './commands/compare.js';
+import { addDemo } from './commands/demo.js';
+import { addDoctor } from './commands/doctor.js';
+import { addEval } from './commands/eval.js';
+import { addExperiment } from './commands/experiment.js';
+import { addHarness } from './commands/harness.js';
+import { addInit } from './commands/init.js';
+import { addLoop } from './commands/loop.js';
+import { addModification } from './commands/modification.js';
+import { addPlan } from './commands/plan.js';
+import { addServe } from './commands/serve.js';
+import { addStatus } from './commands/status.js';
+import { addToken } from './commands/token.js';
+import { addTrial } from './commands/trial.js';
+import { note, printJson, safe, Styled } from './output/terminal.js';
+import { interrupted } from './server/interrupt.js';
+
+const EXIT_INTERRUPTED = 130;
+
+const program = new Command('pawl')
+  .description('Is this change to my agent better? Pawl answers with a controlled experiment.')
+  .version(VERSION)
+  .showHelpAfterError('Add --help to see how to use it.')
+  .configureOutput({ outputError: (text, write) => write(safe(text)) })
+  .exitOverride();
+
+const COMMANDS = [
+  addDemo,
+  addInit,
+  addDoctor,
+  addStatus,
+  addCompare,
+  addPlan,
+  addEval,
+  addModification,
+  addExperiment,
+  addTrial,
+  addHarness,
+  addLoop,
+  addAsk,
+  addAudit,
+  addServe,
+  addToken,
+];
+for (const add of COMMANDS) add(program);
+
+// A reader that has seen enough, such as `head`, closes the pipe. The server must still be stopped in order.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+/** `--json` means the same wherever it stands. */
+const args = process.argv.slice(2);
+const isJson = args.includes('--json');
+if (args[0] === '--json') args.push(...args.splice(0, 1));
+
+try {
+  await program.parseAsync(args, { from: 'user' });
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : EXIT_ERROR;
+  } else if (interrupted.aborted) {
+    process.exitCode = EXIT_INTERRUPTED;
+  } else {
+    const isExpected = error instanceof PawlError || error instanceof ApiError;
+    note([
+      new Styled('red', 'Error: '),
+      (!isExpected && error instanceof Error && error.stack) || messageOf(error),
+    ]);
+    if (isJson) printJson({ error: messageOf(error) });
+    process.exitCode = EXIT_ERROR;
+  }
+}

@@ -1,0 +1,145 @@
+import type { Schemas } from '#api/client/client';
+import {
+  formatCount,
+  formatDelta,
+  formatMetric,
+  formatShare,
+  formatUsd,
+  METRIC_LABELS,
+  shortId,
+} from '#core/format';
+import type { Metric } from '#core/gate/metrics';
+import { totalTokens } from '#core/usage';
+import type { Status } from './progress.js';
+import { dim, type Line, type Span, Styled, table } from './terminal.js';
+
+type Experiment = Schemas['Experiment'];
+
+const VERDICT_STYLES = {
+  improved: 'green',
+  regressed: 'red',
+  tradeoff: 'yellow',
+  no_gain: 'bold',
+  inconclusive: 'bold',
+} as const;
+const FINDINGS: Record<Schemas['MetricReading']['finding'], Span> = {
+  better: new Styled('green', 'better'),
+  worse: new Styled('red', 'worse'),
+  within_tolerance: 'within tolerance',
+  undecided: dim('undecided'),
+};
+
+export function simulatedMark({ simulated }: { simulated: boolean }): Span {
+  return simulated ? new Styled('yellow', ' [simulated]') : '';
+}
+
+export function outcomeOf({ verdict, status }: Experiment): Span {
+  return verdict ? new Styled(VERDICT_STYLES[verdict], verdict) : status;
+}
+
+export function usageText(usage: Schemas['Usage'] | null): string {
+  if (!usage) return 'no usage reported';
+  return `${formatCount(totalTokens(usage), 'token')}, ${usage.costUsd === null ? 'price unknown' : formatUsd(usage.costUsd)}`;
+}
+
+export function warningLines(warnings: readonly Schemas['Warning'][]): Line[] {
+  return warnings.map(({ message }) => [new Styled('yellow', 'Warning: '), message]);
+}
+
+export function deltaText({ primary, metrics }: Experiment): string {
+  const reading = metrics[primary];
+  return reading
+    ? `${formatDelta(primary, reading.delta)} ${intervalText(primary, reading.interval)}`.trim()
+    : '';
+}
+
+export function experimentStatus(experiment: Experiment): Status {
+  const { status, trials, evidence, primary, metrics, paused, simulated } = experiment;
+  const toward = evidence.gain >= evidence.futility ? 'a gain' : 'no gain';
+  const share = Math.min(1, Math.max(evidence.gain, evidence.futility, 0));
+  const parts = [
+    formatCount(trials, 'trial'),
+    metrics[primary] && `${METRIC_LABELS[primary].toLowerCase()} ${deltaText(experiment)}`,
+    paused ? 'paused while frozen' : `evidence for ${toward} ${formatShare(share)}`,
+    simulated && 'simulated',
+  ];
+  return { isDone: status !== 'running', share, text: parts.filter(Boolean).join(', ') };
+}
+
+export function experimentLines(experiment: Experiment): Line[] {
+  const { metrics, confidence, trials, sharedTrials, pairs, tasks, status } = experiment;
+  const rows = (Object.entries(METRIC_LABELS) as [Metric, string][]).flatMap(([metric, label]) => {
+    const reading = metrics[metric];
+    if (
+      !reading ||
+      (reading.role !== 'primary' &&
+        metric !== 'objective_success' &&
+        reading.baseline + reading.candidate === 0)
+    )
+      return [];
+    const { baseline, candidate, delta, interval, finding, role } = reading;
+    const unit = metric === 'objective_success' ? ' pts' : '';
+    const cells = [
+      formatMetric(metric, baseline),
+      formatMetric(metric, candidate),
+      formatDelta(metric, delta) + unit,
+    ];
+    return [
+      [
+        role === 'primary' ? `${label} (primary)` : label,
+        ...cells,
+        intervalText(metric, interval),
+        FINDINGS[finding],
+      ],
+    ];
+  });
+  const shared = sharedTrials > 0 ? ` and ${sharedTrials} shared from earlier experiments` : '';
+  return [
+    [status === 'finished' ? 'Verdict: ' : 'Status: ', outcomeOf(experiment), simulatedMark(experiment)],
+    experiment.error ?? experiment.summary,
+    ...(rows.length > 0
+      ? [
+          '',
+          ...table(['', 'Baseline', 'Candidate', 'Delta', `${formatShare(confidence)} interval`, ''], rows),
+          '',
+        ]
+      : []),
+    ...warningLines(experiment.health.warnings),
+    dim(
+      `Experiment ${shortId(experiment.id)}: ${formatCount(pairs, 'pair')} from ${formatCount(tasks, 'holdout task')}; ${formatCount(trials, 'trial')} run${shared}; ${usageText(experiment.usage)}.`,
+    ),
+  ];
+}
+
+export function nextSteps({
+  id,
+  verdict,
+  modification,
+  metrics,
+  maxTrials,
+  health,
+  stale,
+}: Experiment): Line[] {
+  const short = shortId(modification.id);
+  const { baseline, candidate } = metrics.objective_success ?? {};
+  if (baseline === 0 && candidate === 0) {
+    return [`No trial passed in either arm. To see why: pawl trial list --experiment ${shortId(id)}`];
+  }
+  if (modification.state === 'validated') {
+    return [
+      stale.length > 0
+        ? `The ${stale.join(' and ')} changed meanwhile. Renew it: pawl modification validate ${short}`
+        : `Apply it: pawl modification apply ${short}`,
+    ];
+  }
+  if (modification.state !== 'proposed') return [];
+  if (verdict === 'tradeoff')
+    return [`If the trade is worth it: pawl modification apply ${short} --override --reason "…"`];
+  const extension =
+    verdict === 'inconclusive' && health.missingPairs === 0 ? ` --max-trials ${2 * maxTrials}` : '';
+  return [`To go on from these trials: pawl modification validate ${short}${extension}`];
+}
+
+function intervalText(metric: Metric, interval: readonly number[] | null): string {
+  return interval ? `[${interval.map((end) => formatDelta(metric, end)).join(', ')}]` : '';
+}

@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SingleBar } from 'cli-progress';
+import { interrupted } from '../server/interrupt.js';
+import { note, oneLine } from './terminal.js';
+
+const POLL_MS = 250;
+const PLAIN_LINE_MS = 2000;
+const QUIET_MS = 60_000;
+/** A server that restarts loses nothing, so a command outwaits it. */
+const OUTAGE_MS = 30_000;
+
+export interface Status {
+  isDone: boolean;
+  /** From 0 to 1. */
+  share: number;
+  text: string;
+}
+
+/** Reads until done, with a bar on a terminal and a plain line now and then elsewhere. */
+export async function follow<T>(read: () => Promise<T>, statusOf: (value: T) => Status): Promise<T> {
+  const bar = process.stderr.isTTY
+    ? new SingleBar({
+        format: '{bar} {text}',
+        barsize: 24,
+        barCompleteChar: '█',
+        barIncompleteChar: '░',
+        clearOnComplete: true,
+        linewrap: true,
+      })
+    : undefined;
+  bar?.start(1, 0, { text: '' });
+  let shown = { text: '', at: 0 };
+  try {
+    for (;;) {
+      const value = await patiently(read);
+      const { isDone, share, text } = statusOf(value);
+      if (isDone) return value;
+      if (bar) {
+        bar.update(share, { text: oneLine(text, Math.max(20, (process.stderr.columns || 80) - 26)) });
+      } else if (Date.now() - shown.at > (text === shown.text ? QUIET_MS : PLAIN_LINE_MS)) {
+        note(text);
+        shown = { text, at: Date.now() };
+      }
+      await pause();
+    }
+  } finally {
+    bar?.stop();
+  }
+}
+
+export function pause(): Promise<void> {
+  return sleep(POLL_MS, undefined, { signal: interrupted });
+}
+
+export async function patiently<T>(read: () => Promise<T>): Promise<T> {
+  for (const deadline = Date.now() + OUTAGE_MS; ; await pause()) {
+    try {
+      return await read();
+    } catch (error) {
+      const { status = 503 } = error as { status?: number };
+      if (status < 500 || Date.now() > deadline) throw error;
+    }
+  }
+}

@@ -1,0 +1,128 @@
+import { ok, type Schemas } from '#api/client/client';
+import type { paths } from '#api/client/schema';
+import { formatCount, formatShare, formatUsd, shortId } from '#core/format';
+import type { Result } from './command.js';
+import { experimentLines, experimentStatus, nextSteps, warningLines } from './output/experiment.js';
+import { follow } from './output/progress.js';
+import { type Line, note } from './output/terminal.js';
+import type { Scope } from './project.js';
+import { interrupted } from './server/interrupt.js';
+
+const ESTIMATE_RUNS = 200;
+
+export interface Effort {
+  concurrency: number;
+  maxTrials?: number;
+}
+
+type BatchRequest = paths['/projects/{name}/batches']['post']['requestBody']['content']['application/json'];
+
+/** Says what it is likely to cost, starts or resumes the experiment, and follows it to its end. */
+export async function runExperiment(
+  scope: Scope,
+  modification: Schemas['Modification'],
+  { concurrency, maxTrials }: Effort,
+): Promise<Schemas['Experiment']> {
+  const { api, path } = scope;
+  if (modification.state === 'proposed' && !modification.experimentId && !modification.awaitsApproval) {
+    note(...(await estimate(scope, modification)));
+  }
+  const started = await ok(
+    api.POST('/projects/{name}/modifications/{id}/validate', {
+      params: { path: { ...path, id: modification.id } },
+      body: { concurrency, maxTrials },
+    }),
+  );
+  if (started.modification.id !== modification.id) {
+    note(
+      `Modification ${shortId(started.modification.id)} asked the same, so its evidence stands for this one.`,
+    );
+  }
+  const read = (): Promise<Schemas['Experiment']> =>
+    ok(api.GET('/projects/{name}/experiments/{id}', { params: { path: { ...path, id: started.id } } }));
+  if (started.status !== 'running') {
+    note('This was judged before, against the same harness, holdout and agent. No trial was run.');
+    return started;
+  }
+  note(
+    ...warningLines(started.warnings),
+    ...(started.trials > 0 ? [`Going on from ${formatCount(started.trials, 'trial')}.`] : []),
+  );
+  await watch(scope, started.id, () =>
+    scope.working(started.id, concurrency, () => follow(read, experimentStatus)),
+  );
+  // Again, since the trials that were cut short have now reported what they spent.
+  return read();
+}
+
+export function experimentResult(experiment: Schemas['Experiment']): Result {
+  return {
+    json: experiment,
+    lines: [...experimentLines(experiment), ...nextSteps(experiment)],
+    isNegative: experiment.verdict !== 'improved',
+    isError: experiment.status !== 'finished',
+  };
+}
+
+export async function runBatch(
+  scope: Scope,
+  body: BatchRequest,
+): Promise<Schemas['Batch'] & Schemas['BatchOutcomes']> {
+  const { api, path } = scope;
+  const { id, concurrency } = await ok(api.POST('/projects/{name}/batches', { params: { path }, body }));
+  const params = { path: { ...path, id } };
+  const read = (): Promise<Schemas['Batch']> => ok(api.GET('/projects/{name}/batches/{id}', { params }));
+  const followBatch = (): Promise<Schemas['Batch']> =>
+    follow(read, ({ status, trials, planned, passed, simulated }) => ({
+      isDone: status !== 'running',
+      share: trials / planned,
+      text: `${trials} of ${formatCount(planned, 'trial')}, ${passed} passed${simulated ? ', simulated' : ''}`,
+    }));
+  try {
+    const batch = await scope.working(id, concurrency, followBatch);
+    return { ...batch, ...(await ok(api.GET('/projects/{name}/batches/{id}/outcomes', { params }))) };
+  } finally {
+    // Nothing resumes a batch, so one left running would surprise the next server with its cost.
+    if (interrupted.aborted)
+      await api.POST('/projects/{name}/batches/{id}/cancel', {
+        params,
+        body: { reason: 'Its command was interrupted.' },
+      });
+  }
+}
+
+async function watch(scope: Scope, id: string, wait: () => Promise<unknown>): Promise<void> {
+  try {
+    await wait();
+  } finally {
+    if (interrupted.aborted) {
+      const state = scope.isOwn
+        ? 'Nothing is lost: run the command again to resume.'
+        : 'It goes on on the server; run the command again to follow it.';
+      note(`Interrupted. ${state} To end it: pawl experiment cancel ${shortId(id)}`);
+    }
+  }
+}
+
+async function estimate({ api, path }: Scope, { metric, layer }: Schemas['Modification']): Promise<Line[]> {
+  const { data: plan } = await api.POST('/projects/{name}/plan', {
+    params: { path },
+    body: { runs: ESTIMATE_RUNS, primary: metric, layer },
+  });
+  // Whatever stands in a plan's way is named better by the experiment's own refusal.
+  if (!plan) return [];
+  const cost = ({ meanTrials, meanCostUsd }: Schemas['ProjectPlan']['effects'][number]): string =>
+    `about ${formatCount(Math.round(meanTrials), 'trial')}${meanCostUsd === null ? '' : ` (${formatUsd(meanCostUsd)})`}`;
+  const useless = plan.effects.find(({ effect, ratio }) => effect === 0 && (ratio ?? 1) === 1);
+  const gain =
+    plan.ratio === null
+      ? `a gain of ${(plan.effect * 100).toFixed(0)} points`
+      : `a saving of ${formatShare(1 - plan.ratio)}`;
+  const basis =
+    plan.pastTrials > 0
+      ? `from ${formatCount(plan.pastTrials, 'past trial')}`
+      : 'with no past trials to go by';
+  return [
+    `Estimate, ${basis}: ${useless ? `${cost(useless)} if the change does nothing; ` : ''}${cost(plan)} for ${gain}, found ${formatShare(plan.admitted)} of the time. Larger effects take fewer.`,
+  ];
+}

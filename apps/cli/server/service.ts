@@ -1,0 +1,47 @@
+import type { RunningWorker } from '#worker/worker';
+import { note } from '../output/terminal.js';
+import { type Connection, connectionTo } from './connect.js';
+import { advertise } from './home.js';
+import { insisted, interrupted, whenAborted } from './interrupt.js';
+import type { Platform } from './platform.js';
+
+export const DEFAULT_PORT = 7295;
+export const DEFAULT_SLOTS = 16;
+
+export interface ServiceOptions {
+  host: string;
+  /** By default the usual one or, if that is taken, any free one. */
+  port?: number;
+  /** 0 starts no worker. */
+  concurrency: number;
+}
+
+/** Starts the API and a worker that lasts, and makes them known to other commands on the data folder. */
+export async function startService(
+  platform: Platform,
+  { host, port, concurrency }: ServiceOptions,
+  prepare?: (connection: Connection) => Promise<void>,
+): Promise<{ connection: Connection; worker: RunningWorker | undefined }> {
+  const { default: getPort } = await import('get-port');
+  const { url, localToken: token } = await platform.startApi(
+    host,
+    port ?? (await getPort({ host, port: DEFAULT_PORT })),
+  );
+  const connection = connectionTo({ url, token });
+  await prepare?.(connection);
+  const worker = concurrency > 0 ? await platform.startWorker(concurrency) : undefined;
+  platform.onClose(await advertise(platform.home, { url, token }));
+  return { connection, worker };
+}
+
+/** Until a signal. The trials in hand are paid for, so they may finish unless the signal comes again. */
+export async function runUntilInterrupted(worker: RunningWorker | undefined): Promise<void> {
+  await whenAborted(interrupted);
+  if (!worker) return;
+  const hint = setTimeout(
+    () => note('Waiting for the running trials to finish. Press Ctrl-C again to stop them.'),
+    1000,
+  );
+  await Promise.race([worker.drain(), whenAborted(insisted)]);
+  clearTimeout(hint);
+}

@@ -1,0 +1,8 @@
+import react from '@vitejs/plugin-react';
+import { defaultClientConditions, defineConfig } from 'vite';
+
+export default defineConfig({
+  plugins: [react()],
+  resolve: { conditions: ['pawl-source', ...defaultClientConditions] },
+  build: { outDir: '../../dist/dashboard', emptyOutDir: true },
+});
