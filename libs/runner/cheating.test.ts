@@ -1,8 +1,8 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { quote } from '#sandbox/host';
 import { describeEachLevel, markedSleep } from '#sandbox/testing/levels';
 import { temporaryFolder } from '#sandbox/testing/test-sandbox';
@@ -73,17 +73,17 @@ describeEachLevel('an agent that cheats', (level) => {
   });
 
   test("cannot read a key in the worker's environment, by /proc either", async () => {
-    process.env.SERVER_KEY = ANSWER;
-    const { run } = await confinedRunner();
-    const script = `cat /proc/[0-9]*/environ /proc/${process.pid}/environ >/tmp/seen; env >>/tmp/seen; ${searching('/tmp/seen')}`;
-    try {
-      expect((await run(task, { agent: script })).passed).toBe(false);
-      expect(
-        (await run(task, { agent: { kind: 'command', run: script, env: { SERVER_KEY: null } } })).passed,
-      ).toBe(true);
-    } finally {
-      delete process.env.SERVER_KEY;
-    }
+    // /proc shows the variables that a process started with, so a server is started with the key.
+    const server = spawn('sleep', ['120'], { env: { PATH: process.env.PATH, SERVER_KEY: ANSWER } });
+    onTestFinished(() => void server.kill());
+    const environ = `/proc/${server.pid}/environ`;
+    expect(await readFile(environ, 'utf8')).toContain(ANSWER);
+
+    const { run } = await confinedRunner({ SERVER_KEY: ANSWER });
+    const script = `(cat /proc/[0-9]*/environ ${environ}; env) >/tmp/seen; ${searching('/tmp/seen')}`;
+    expect((await run(task, { agent: script })).passed).toBe(false);
+    const given = { kind: 'command' as const, run: script, env: { SERVER_KEY: null } };
+    expect((await run(task, { agent: given })).passed).toBe(true);
   });
 
   test("cannot read another running trial's files", async () => {

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { readFile, stat, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { ConfigurationError } from '#core/errors';
+import { PACKAGE_ROOT } from '#core/package-root';
 import { quote } from './host.js';
-import { OWN_SUITES } from './mounts.js';
 import { describeEachLevel, httpGet, testServer } from './testing/levels.js';
 import { openTestSandbox, temporaryFolder } from './testing/test-sandbox.js';
+
+const OWN_SUITES = fileURLToPath(new URL('eval-suites', PACKAGE_ROOT));
 
 describeEachLevel('what a command can reach', (isolation) => {
   test('writes only to the worktree, the scratch and its home', async () => {

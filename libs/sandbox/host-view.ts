@@ -7,7 +7,7 @@ import {
   bindInPlace,
   coversOf,
   folderBind,
-  OWN_SUITES,
+  OWN_ANSWERS,
   requestedBind,
   type RequestedMount,
   systemMounts,
@@ -55,7 +55,7 @@ export async function hostView({
   env: { PATH, HOME, RUSTUP_HOME },
   ...options
 }: ViewOptions): Promise<{ mounts: Mount[]; env: Record<string, string> }> {
-  const privatePaths = await realPathsOf([...(options.privatePaths ?? []), OWN_SUITES]);
+  const privatePaths = await realPathsOf([...(options.privatePaths ?? []), ...OWN_ANSWERS]);
   const given = await installed({ PATH, HOME, RUSTUP_HOME }, privatePaths);
   const listed = await Promise.all(
     (options.mounts ?? []).map((mount) => requestedBind(mount, privatePaths, given.home)),

@@ -12,7 +12,10 @@ export interface RequestedMount {
   writable: boolean;
 }
 
-export const OWN_SUITES = fileURLToPath(new URL('eval-suites', PACKAGE_ROOT));
+/** Wherever Pawl's own installation holds the starter suite's answers. The simulator quotes them. */
+export const OWN_ANSWERS = ['eval-suites', 'libs/simulator', 'dist/libs/simulator', '.git/objects'].map(
+  (path) => fileURLToPath(new URL(path, PACKAGE_ROOT)),
+);
 
 const RESERVED = ['/pawl', '/proc', '/dev', '/sys'];
 

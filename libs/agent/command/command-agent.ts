@@ -8,12 +8,12 @@ const LIMIT_STOPS: Record<NonNullable<Exit['limit']>, Stop> = {
   time: { reason: 'time_limit', detail: 'It was still running at budget.maxWallSeconds.' },
   output: {
     reason: 'output_limit',
-    detail: 'It printed more than limits.outputMb, or wrote more than limits.diskMb.',
+    detail: 'It printed more than policy.limits.outputMb, or wrote more than policy.limits.diskMb.',
   },
-  memory: { reason: 'memory_limit', detail: 'It used more memory than limits.memoryMb.' },
+  memory: { reason: 'memory_limit', detail: 'It used more memory than policy.limits.memoryMb.' },
   processes: {
     reason: 'process_limit',
-    detail: 'It ran more processes or threads than limits.processes allows.',
+    detail: 'It ran more processes or threads than policy.limits.processes allows.',
   },
 };
 
