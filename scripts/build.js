@@ -18,7 +18,8 @@ const SOURCES = [
   'tsconfig.json',
   'tsconfig.build.json',
 ];
-const NOT_SOURCE = /^libs\/store\/generated\/|^apps\/api\/client\/schema\.ts$|\.test\.ts$|\/testing\/|node_modules/;
+const NOT_SOURCE =
+  /^libs\/store\/generated\/|^apps\/api\/client\/schema\.ts$|\.test\.ts$|\/testing\/|node_modules/;
 const STAMP = 'dist/.built';
 
 /** Standard output is left to the command that follows, and to `npm pack --json`. */
@@ -50,13 +51,24 @@ function isInstalled() {
   const packagesOf = (file) => (existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')).packages : {});
   const installed = packagesOf('node_modules/.package-lock.json');
   return Object.entries(packagesOf('package-lock.json')).every(
-    ([place, { version, optional, devOptional }]) => !place || optional || devOptional || installed[place]?.version === version,
+    ([place, { version, optional, devOptional }]) =>
+      !place || optional || devOptional || installed[place]?.version === version,
   );
 }
 
 if (!isInstalled()) {
   console.error('Installing…');
-  run('npm', 'ci', '--include=dev', '--ignore-scripts', '--global=false', '--dry-run=false', '--no-audit', '--no-fund', '--loglevel=error');
+  run(
+    'npm',
+    'ci',
+    '--include=dev',
+    '--ignore-scripts',
+    '--global=false',
+    '--dry-run=false',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  );
 }
 
 const digest = digestOf(SOURCES.filter(existsSync));

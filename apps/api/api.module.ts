@@ -4,6 +4,7 @@ import { AuditService } from '#governance/audit-service';
 import { ExperimentService } from '#governance/experiments/experiment-service';
 import { PlanService } from '#governance/experiments/plan-service';
 import { GenerationService } from '#governance/generation-service';
+import { ImportService } from '#governance/import-service';
 import { ModificationService } from '#governance/modifications/modification-service';
 import { ProjectService } from '#governance/project-service';
 import { SessionService } from '#governance/session-service';
@@ -23,6 +24,7 @@ import { ProblemFilter } from './http/problem.js';
 import { ZodPipe } from './http/validation.js';
 import { ModificationController } from './modifications/modification.controller.js';
 import { ProjectListController, ProjectStateController } from './projects/project.controller.js';
+import { ImportController } from './sessions/import.controller.js';
 import { SessionController } from './sessions/session.controller.js';
 import { BlobController } from './suites/blob.controller.js';
 import { TaskController } from './suites/task.controller.js';
@@ -35,6 +37,7 @@ const SERVICES = [
   BatchService,
   ExperimentService,
   GenerationService,
+  ImportService,
   ModificationService,
   PlanService,
   ProjectService,
@@ -58,6 +61,7 @@ const SERVICES = [
     BatchController,
     TrialController,
     SessionController,
+    ImportController,
     AuditController,
     EventController,
   ],

@@ -33,7 +33,7 @@ export async function runExperiment(
       body: { concurrency, maxTrials },
     }),
   );
-  if (started.modification.id !== modification.id) {
+  if (started.modification && started.modification.id !== modification.id) {
     note(
       `Modification ${shortId(started.modification.id)} asked the same, so its evidence stands for this one.`,
     );
@@ -107,7 +107,7 @@ async function watch(scope: Scope, id: string, wait: () => Promise<unknown>): Pr
 async function estimate({ api, path }: Scope, { metric, layer }: Schemas['Modification']): Promise<Line[]> {
   const { data: plan } = await api.POST('/projects/{name}/plan', {
     params: { path },
-    body: { runs: ESTIMATE_RUNS, primary: metric, layer },
+    body: { runs: ESTIMATE_RUNS, sizes: [0, 1], primary: metric, layer },
   });
   // Whatever stands in a plan's way is named better by the experiment's own refusal.
   if (!plan) return [];

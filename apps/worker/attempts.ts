@@ -1,11 +1,16 @@
 import pRetry from 'p-retry';
 import type { Logger } from 'pino';
-import { ConfigurationError, messageOf } from '#core/errors';
+import { BudgetError, ConfigurationError, messageOf } from '#core/errors';
+import { settingsOf } from '#core/harness';
+import { DEFAULT_BUDGET } from '#core/limits';
 import { measuresOf } from '#core/measures';
+import type { Meter } from '#core/meter';
+import type { Task } from '#core/task';
 import type { Job } from '#governance/work/job';
+import { SessionMeter } from '#governance/work/session-meter';
 import { servicesFor } from '#governance/work/session-services';
 import type { Ending } from '#governance/work/settle';
-import type { Claim, WorkService } from '#governance/work/work-service';
+import type { Claim, TrialClaim, WorkService } from '#governance/work/work-service';
 import type { Runner } from '#runner/runner';
 import type { AgentPlan, TrialHooks } from '#runner/trial-plan';
 import type { Store } from '#store/store';
@@ -29,9 +34,9 @@ export class Attempts {
   async runTrial(id: string): Promise<Job[]> {
     const claim = await this.work.claimTrial(id, LEASE);
     if (!claim) return [];
-    return this.attempt(claim, TRIAL_FLUSH_MS, async (hooks, trace) => {
+    return this.attempt(claim, TRIAL_FLUSH_MS, async (hooks, trace, meter) => {
       const result = await this.runner.runTrial(
-        { ...planOf(claim), mode: claim.mode, task: claim.task },
+        { ...planOf(claim), mode: claim.mode, task: withinTrialBudget(claim), extras: { meter } },
         hooks,
       );
       return { kind: 'graded', result, measures: measuresOf(result.passed, trace.totals) };
@@ -40,11 +45,12 @@ export class Attempts {
 
   async runSession(id: string): Promise<Job[]> {
     const claim = await this.work.claimWork(id, LEASE);
-    if (!claim) return [];
-    return this.attempt(claim, SESSION_FLUSH_MS, async (hooks) => {
-      const { prompt, workspace } = claim.request;
-      const { history, patch: startPatch } = await this.work.earlierWork(claim.request);
-      const extras = { history, ...servicesFor(this.store, claim) };
+    if (!claim?.request) return [];
+    const { request } = claim;
+    return this.attempt(claim, SESSION_FLUSH_MS, async (hooks, _trace, meter) => {
+      const { prompt, workspace } = request;
+      const { history, patch: startPatch } = await this.work.earlierWork(request);
+      const extras = { history, meter, ...servicesFor(this.store, claim) };
       const plan = { ...planOf(claim), prompt, workspace, startPatch, extras };
       const { patch, ...result } = await this.runner.runSession(plan, hooks);
       const content = Buffer.from(patch);
@@ -56,12 +62,15 @@ export class Attempts {
   private attempt(
     claim: Claim,
     flushMs: number,
-    run: (hooks: TrialHooks, trace: TraceWriter) => Promise<Ending>,
+    run: (hooks: TrialHooks, trace: TraceWriter, meter: Meter) => Promise<Ending>,
   ): Promise<Job[]> {
     return this.leases.hold(claim.sessionId, async (signal) => {
       const trace = new TraceWriter((progress) => this.work.saveProgress(claim, progress), flushMs);
-      const ending = await run({ emit: trace.emit, signal }, trace).catch((err: unknown): Ending => {
+      const meter = new SessionMeter(this.store, claim);
+      const startedAt = Date.now();
+      const ending = await run({ emit: trace.emit, signal }, trace, meter).catch((err: unknown): Ending => {
         if (signal.aborted) return { kind: 'interrupted' };
+        if (err instanceof BudgetError) return { kind: 'budget', error: err.message, scope: err.scope };
         this.log.warn({ err, session: claim.sessionId }, 'A session failed');
         return {
           kind: err instanceof ConfigurationError ? 'configuration' : 'infrastructure',
@@ -69,8 +78,13 @@ export class Attempts {
         };
       });
       const progress = await trace.close();
+      const seconds =
+        'result' in ending && 'agentSeconds' in ending.result
+          ? ending.result.agentSeconds
+          : (Date.now() - startedAt) / 1000;
+      const charge = { ...meter.used, seconds };
       // The work is paid for, so its result outwaits a restart of the database.
-      return pRetry(() => this.work.finish(claim, progress, ending), {
+      return pRetry(() => this.work.finish(claim, progress, charge, ending), {
         retries: 12,
         minTimeout: 200,
         maxTimeout: 5000,
@@ -88,4 +102,14 @@ function planOf({ harness, conditions, project }: Claim): AgentPlan {
     prices,
     privatePaths: project.checkout?.privatePaths ?? [],
   };
+}
+
+function withinTrialBudget({ task, harness, conditions }: TrialClaim): Task {
+  const { spec } = task;
+  const asked =
+    spec.budget.maxWallSeconds ?? settingsOf(harness).maxWallSeconds ?? DEFAULT_BUDGET.maxWallSeconds;
+  const maxWallSeconds = conditions.policy.budgets.trial.seconds;
+  return asked > maxWallSeconds
+    ? { ...task, spec: { ...spec, budget: { ...spec.budget, maxWallSeconds } } }
+    : task;
 }

@@ -1,5 +1,6 @@
 import type { Harness } from '#core/harness';
 import type { SessionBudget } from '#core/limits';
+import type { Meter } from '#core/meter';
 import type { Payload } from '#core/payloads/payload';
 import type { StopReason, TraceEvent } from '#core/trace';
 import type { Sandbox } from '#sandbox/sandbox';
@@ -21,6 +22,8 @@ export interface Session {
   emit(event: TraceEvent): void;
   /** Cancellation. The agent rejects with the signal's reason; its own time limit is a result instead. */
   signal: AbortSignal;
+  /** Asked before each model call. */
+  meter?: Meter;
   /** Full-text search over the project's earlier real sessions. Never given to a trial. */
   recall?(query: string): Promise<Recollection[]>;
   /**

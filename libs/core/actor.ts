@@ -11,3 +11,4 @@ export interface Actor {
 
 /** Pawl's own acts have no more right than a proposer's. */
 export const GATE: Actor = { name: 'pawl', role: 'proposer' };
+export const LOOP: Actor = { name: 'loop', role: 'proposer' };

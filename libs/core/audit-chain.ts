@@ -23,6 +23,11 @@ export const auditActionSchema = z.enum([
   'batch_started',
   'batch_cancelled',
   'session_started',
+  'sessions_imported',
+  'loop_started',
+  'loop_decided',
+  'loop_ended',
+  'audit_signed_off',
   'token_created',
   'token_revoked',
 ]);

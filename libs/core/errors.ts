@@ -1,7 +1,14 @@
 /** An expected failure, whose message is written for the user. The API maps `kind` to a status. */
 export abstract class PawlError extends Error {
   abstract readonly kind:
-    'invalid' | 'too_large' | 'not_found' | 'forbidden' | 'conflict' | 'configuration' | 'infrastructure';
+    | 'invalid'
+    | 'too_large'
+    | 'not_found'
+    | 'forbidden'
+    | 'conflict'
+    | 'budget'
+    | 'configuration'
+    | 'infrastructure';
 }
 
 export class InvalidInputError extends PawlError {
@@ -23,6 +30,18 @@ export class ForbiddenError extends PawlError {
 /** The request is well formed, but the present state forbids it. */
 export class ConflictError extends PawlError {
   readonly kind = 'conflict';
+}
+
+/** A budget that sessions share is used up. The session that meets it is not scored. */
+export class BudgetError extends PawlError {
+  readonly kind = 'budget';
+
+  constructor(
+    readonly scope: 'validation' | 'window',
+    message: string,
+  ) {
+    super(message);
+  }
 }
 
 /** No retry can help: a missing key, no sandbox, a task's broken setup. The message names the fix. */

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { agentConfigSchema } from './agent-config.js';
+import { MAX_ARTIFACTS } from './harness.js';
 import { policySchema } from './policy.js';
+import { proposalSchema } from './proposal.js';
 import { MAX_SUITE_TASKS, taskSchema } from './task.js';
 import { textSchema } from './text.js';
 
@@ -33,6 +35,8 @@ export const registrationSchema = z
       .max(MAX_SUITE_TASKS)
       .refine((tasks) => new Set(tasks.map(({ id }) => id)).size === tasks.length, 'repeats a task id'),
     checkout: checkoutSchema.optional(),
+    /** What the agent already runs under. It becomes generation 1, and is ignored once the project exists. */
+    initial: z.array(proposalSchema).max(MAX_ARTIFACTS).optional(),
   })
   .meta({ id: 'Registration' });
 export type Registration = z.infer<typeof registrationSchema>;

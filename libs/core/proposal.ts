@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { frictionSourceSchema } from './friction/signals.js';
 import { metricSchema } from './gate/metrics.js';
 import { payloadSchema } from './payloads/payload.js';
 import { textSchema } from './text.js';
@@ -10,6 +11,7 @@ export const proposalSchema = z
     payload: payloadSchema,
     /** The modification that this one refines. */
     parent: z.uuid().optional(),
+    source: frictionSourceSchema.optional(),
     /** The metric that it should move, and that its experiment is decided on. */
     metric: metricSchema.default('objective_success'),
   })

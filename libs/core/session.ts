@@ -16,7 +16,6 @@ export interface SessionRequest extends Head {
   prompt: string;
   followsId: string | null;
   generation: number;
-  harnessDigest: string;
   conditions: Conditions;
 }
 
@@ -33,3 +32,24 @@ export const workResultSchema = z
   })
   .meta({ id: 'WorkResult' });
 export type WorkResult = z.infer<typeof workResultSchema>;
+
+/** Where an imported session came from. */
+export const originSchema = z
+  .strictObject({
+    format: z.enum(['claude-code', 'codex', 'atif']),
+    /** Its first prompt, cut short, to know it by. */
+    title: z.string().max(500),
+    model: z.string().max(200).optional(),
+    agentVersion: z.string().max(200).optional(),
+  })
+  .meta({ id: 'Origin' });
+export type Origin = z.infer<typeof originSchema>;
+
+/** What a proposer's session came to. */
+export const proposerResultSchema = z
+  .object({
+    filed: z.array(z.string()),
+    dropped: z.array(z.object({ description: z.string(), reason: z.string() })),
+  })
+  .meta({ id: 'ProposerResult' });
+export type ProposerResult = z.infer<typeof proposerResultSchema>;

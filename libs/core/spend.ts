@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { addCharges, type Charge, NO_CHARGE } from './budgets.js';
 import type { TraceTotals } from './trace.js';
 import { sumUsage, type Usage } from './usage.js';
 
@@ -10,19 +11,22 @@ export interface Spend {
   trials: number;
   passed: number;
   usage: Usage | null;
+  /** As the ledger has it. */
+  charged: Charge;
   simulated: boolean;
 }
 
 export function noSpend(simulated: boolean): Spend {
-  return { trials: 0, passed: 0, usage: null, simulated };
+  return { trials: 0, passed: 0, usage: null, charged: NO_CHARGE, simulated };
 }
 
 /** `passed` is null for an attempt that was not scored. */
-export function addAttempt(spend: Spend, totals: TraceTotals, passed: boolean | null): Spend {
+export function addAttempt(spend: Spend, totals: TraceTotals, charge: Charge, passed: boolean | null): Spend {
   return {
     trials: spend.trials + Number(passed !== null),
     passed: spend.passed + Number(passed === true),
     usage: sumUsage([spend.usage, totals.usage]),
+    charged: addCharges(spend.charged, charge),
     simulated: spend.simulated || totals.simulated,
   };
 }

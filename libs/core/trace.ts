@@ -8,6 +8,7 @@ export const stopReasonSchema = z.enum([
   'refusal',
   'turn_limit',
   'time_limit',
+  'budget_limit',
   'context_limit',
   'output_limit',
   'memory_limit',

@@ -12,7 +12,7 @@ import { type Checkpoint, checkpoint, harnessOf, liveHarness } from './live-harn
 import { activeWith, candidateHarness } from './modifications/candidate.js';
 import { evidenceFault, refuseIfUnapproved } from './modifications/evidence.js';
 import { findModification, move } from './modifications/move.js';
-import { refuseIfFrozen } from './project-service.js';
+import { refuseIfFrozen } from './freeze.js';
 
 export interface Comparison {
   diff: string;
@@ -158,7 +158,7 @@ async function nextGeneration(
 
 async function displacedBy({ tables, project }: Change, modification: Modification): Promise<Modification[]> {
   const applied = await tables.generations.thatApplied(project.id, modification.id);
-  if (!applied) return [];
+  if (!applied || applied.number === 1) return [];
   const before = await checkpoint(tables, project, applied.number - 1);
   return before.modifications.filter(
     ({ id, state }) => state === 'retired' && !applied.modificationIds.includes(id),

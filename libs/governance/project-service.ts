@@ -3,13 +3,18 @@ import { withoutValues } from '#core/agent-config';
 import { changedSince, type Conditions } from '#core/conditions';
 import { digestOf } from '#core/digest';
 import { ConflictError, InvalidInputError, NotFoundError } from '#core/errors';
-import { composeHarness, harnessProblems } from '#core/harness';
+import { harnessProblems } from '#core/harness';
 import { type Registration, projectNameSchema } from '#core/project';
+import type { Proposal } from '#core/proposal';
 import type { Page, PageRequest } from '#store/page';
-import type { Project } from '#store/rows';
+import type { Modification, Project } from '#store/rows';
 import type { Store } from '#store/store';
 import { Change } from './change.js';
-import { liveHarness } from './live-harness.js';
+import { freeze } from './freeze.js';
+import { harnessOf, liveHarness } from './live-harness.js';
+import { activeWith } from './modifications/candidate.js';
+import { move } from './modifications/move.js';
+import { createModification } from './modifications/propose.js';
 import { checkTree } from './uploaded-trees.js';
 
 export class ProjectService {
@@ -39,7 +44,7 @@ export class ProjectService {
       const project = await tables.projects.named(name);
       if (!project) throw new InvalidInputError(`${name} can't name a project.`);
       const change = await Change.within(tables, project.id, actor);
-      if (isNew) await begin(change);
+      if (isNew) await begin(change, registration.initial ?? []);
       else await putInForce(change, conditions);
       if (checkout && digestOf(checkout) !== digestOf(change.project.checkout))
         await change.updateProject({ checkout });
@@ -47,7 +52,6 @@ export class ProjectService {
     });
   }
 
-  /** Once this returns nothing activates, since applying takes the same lock. */
   freeze(project: Project, reason: string, actor: Actor): Promise<Project> {
     return Change.run(this.store, project.id, actor, async (change) => {
       await freeze(change, reason);
@@ -66,33 +70,37 @@ export class ProjectService {
   }
 }
 
-export async function freeze(change: Change, reason: string, actor: Actor = change.actor): Promise<void> {
-  await change.updateProject({ frozenReason: reason });
-  await change.record('project_frozen', { reason }, actor);
-}
-
-export function refuseIfFrozen({ frozenReason }: Project): void {
-  if (frozenReason !== null) {
-    throw new ConflictError(
-      `The project is frozen (${frozenReason}). An operator can run \`pawl loop unfreeze\`.`,
+/** Generation 1 is what the agent runs under already. It has no evidence, and the record says so. */
+async function begin(change: Change, initial: readonly Proposal[]): Promise<void> {
+  const { tables, project, actor } = change;
+  await change.record('project_registered', { detail: forRecord(project.conditions) });
+  const active: Modification[] = [];
+  for (const proposal of initial) {
+    const modification = await createModification(change, proposal, null, null);
+    if (activeWith(active, modification).length === active.length) {
+      throw new InvalidInputError(
+        `${proposal.description} takes the place of another part of the first harness; keep one.`,
+      );
+    }
+    active.push(
+      await move(change, modification, 'override', {
+        reason: 'It was in use before the project was registered.',
+      }),
     );
   }
-}
-
-async function begin(change: Change): Promise<void> {
-  const { tables, project, actor } = change;
-  const base = composeHarness([]);
-  await tables.generations.putHarness(base);
+  const harness = harnessOf(active);
+  const problems = harnessProblems(harness, project.conditions.agent);
+  if (problems.length > 0) throw new InvalidInputError(problems.join('\n'));
+  await tables.generations.putHarness(harness);
   await tables.generations.create({
     projectId: project.id,
     number: project.generation,
-    harnessDigest: base.digest,
-    modificationIds: [],
+    harnessDigest: harness.digest,
+    modificationIds: active.map(({ id }) => id),
     cause: 'initial',
     reason: null,
     actor: actor.name,
   });
-  await change.record('project_registered', { detail: forRecord(project.conditions) });
   await change.notify('project', project.id);
 }
 

@@ -7,6 +7,7 @@ import type { Page, PageRequest } from '#store/page';
 import type { Project, Session } from '#store/rows';
 import type { Store } from '#store/store';
 import type { TimedEvent } from '#store/tables/traces';
+import { refuseIfOverdrawn } from './budgets.js';
 import { Change } from './change.js';
 import { liveHarness } from './live-harness.js';
 import { lookUp } from './lookup.js';
@@ -49,13 +50,15 @@ export class SessionService {
         commit: start.commit,
         followsId: followed?.id ?? null,
         generation,
-        harnessDigest: (await liveHarness(tables, change.project)).harness.digest,
+
         conditions: {
           ...conditions,
           agent: agentFor(followed?.request.conditions.agent ?? conditions.agent, ask),
         },
       };
-      const session = await tables.sessions.queueWork(project.id, request);
+      await refuseIfOverdrawn(tables, change.project);
+      const { harness } = await liveHarness(tables, change.project);
+      const session = await tables.sessions.queueWork(project.id, harness.digest, request);
       await change.record('session_started', {
         subjectId: session.id,
         detail: { generation, follows: followed?.id },

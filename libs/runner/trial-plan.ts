@@ -15,6 +15,8 @@ export interface AgentPlan {
   prices: Prices;
   /** The operator's repository and suite, hidden even where they lie under a system folder. */
   privatePaths: readonly string[];
+  /** Handed to the agent as it is. */
+  extras?: Omit<Session, 'prompt' | 'harness' | 'budget' | 'taskBudget' | 'sandbox' | 'emit' | 'signal'>;
 }
 
 /** Everything that one trial needs. None of it is a file of the operator's. */
@@ -33,8 +35,6 @@ export interface SessionPlan extends AgentPlan {
   /** As a task's `setup` and `budget`. */
   setup?: string;
   budget?: Partial<SessionBudget>;
-  /** Handed to the agent as it is. */
-  extras?: Omit<Session, 'prompt' | 'harness' | 'budget' | 'taskBudget' | 'sandbox' | 'emit' | 'signal'>;
 }
 
 export interface SessionResult {

@@ -27,7 +27,7 @@ export function trialActor(plan: TrialPlan, env: NodeJS.ProcessEnv): Actor | und
 }
 
 export async function conductTrial(
-  { mode, task: { spec, files }, harness }: TrialPlan,
+  { mode, task: { spec, files }, harness, extras }: TrialPlan,
   actor: Actor | undefined,
   blobs: BlobSource,
   context: AttemptContext,
@@ -37,7 +37,7 @@ export async function conductTrial(
   if (mode === 'solution') await worktree.lay(filesOf(blobs, files.solution));
   const { stop, seconds, found } = await attempt(
     actor,
-    { prompt: spec.prompt, harness, budget: spec.budget },
+    { prompt: spec.prompt, harness, budget: spec.budget, extras },
     context,
   );
   const session = { stopReason: stop.reason, isolation: basics.isolation, agentSeconds: seconds };

@@ -1,5 +1,7 @@
 import type * as audit from '#core/audit-chain';
 import type * as conditions from '#core/conditions';
+import type * as friction from '#core/friction/signals';
+import type * as loop from '#core/loop';
 import type * as gate from '#core/gate/gate';
 import type * as metrics from '#core/gate/metrics';
 import type * as reading from '#core/gate/reading';
@@ -19,6 +21,10 @@ declare global {
     type AuditDetail = Record<string, unknown>;
     type Checkout = project.Checkout;
     type Conditions = conditions.Conditions;
+    type Friction = friction.Friction;
+    type FrictionSource = friction.FrictionSource;
+    type LoopProgress = loop.LoopProgress;
+    type Origin = session.Origin;
     type GateDesign = gate.GateDesign;
     type Head = session.Head;
     type Layer = layers.Layer;
@@ -27,7 +33,7 @@ declare global {
     type Payload = payload.Payload;
     type Reading = reading.Reading;
     type SessionRequest = session.SessionRequest;
-    type SessionResult = trial.TrialResult | session.WorkResult;
+    type SessionResult = trial.TrialResult | session.WorkResult | session.ProposerResult;
     type Spend = spend.Spend;
     type Task = task.Task;
     type TraceEvent = trace.TraceEvent;

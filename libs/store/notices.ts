@@ -7,7 +7,7 @@ const RECONNECT_MS = 500;
 /** Says that something changed, never what it now is: a listener reads the rows. */
 export interface Notice {
   projectId: string;
-  subject: 'project' | 'modification' | 'experiment' | 'batch' | 'session';
+  subject: 'project' | 'modification' | 'experiment' | 'batch' | 'session' | 'loop';
   id: string;
   /** Workers have something to queue or to stop. */
   wakeWorkers?: boolean;

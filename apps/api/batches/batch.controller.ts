@@ -2,7 +2,7 @@ import { Body, Get, Param, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
 import type { Actor } from '#core/actor';
 import { runStatusSchema } from '#core/spend';
-import { MAX_SUITE_TASKS, splitSchema } from '#core/task';
+import { MAX_SUITE_TASKS, splitSchema, taskSchema } from '#core/task';
 import { BatchService } from '#governance/trials/batch-service';
 import { mapPage, type Page } from '#store/page';
 import type { Project } from '#store/rows';
@@ -17,6 +17,12 @@ const requestSchema = z.strictObject({
     .default('solve')
     .describe('`check` grades each task as it starts and with its solution'),
   tasks: z.array(z.string()).max(MAX_SUITE_TASKS).optional().describe('By default, all'),
+  offSuite: z
+    .array(taskSchema)
+    .min(1)
+    .max(100)
+    .optional()
+    .describe('With the purpose `probe`: tasks that are in no suite'),
   split: splitSchema.optional(),
   repeat: z.int().min(1).max(100_000).default(1),
   concurrency: concurrencySchema,

@@ -5,7 +5,7 @@ import { usageSchema } from '#core/usage';
 import type { Batch } from '#store/rows';
 import { idSchema, timeSchema } from '../http/validation.js';
 
-export const purposeSchema = z.enum(['solve', 'check']);
+export const purposeSchema = z.enum(['solve', 'check', 'probe']);
 const tallySchema = z.object({ trials: z.int(), passed: z.int() });
 
 export const batchSchema = tallySchema
@@ -43,5 +43,20 @@ export const outcomesSchema = z
 export function batchView(batch: Batch): BatchView {
   const { id, purpose, status, error, planned, spend, generation, harnessDigest, concurrency } = batch;
   const times = { createdAt: batch.createdAt.toISOString(), endedAt: batch.endedAt?.toISOString() ?? null };
-  return { id, purpose, status, error, planned, ...spend, generation, harnessDigest, concurrency, ...times };
+  const { trials, passed, usage, simulated } = spend;
+  return {
+    id,
+    purpose,
+    status,
+    error,
+    planned,
+    trials,
+    passed,
+    usage,
+    simulated,
+    generation,
+    harnessDigest,
+    concurrency,
+    ...times,
+  };
 }

@@ -923,6 +923,72 @@ export interface components {
                 /** @default 7 */
                 windowDays: number;
             };
+            budgets: {
+                trial: {
+                    /** @default 5 */
+                    usd: number;
+                    /** @default 10000000 */
+                    tokens: number;
+                    /** @default 3600 */
+                    seconds: number;
+                };
+                validation: {
+                    /** @default 100 */
+                    usd: number;
+                    /** @default 300000000 */
+                    tokens: number;
+                    /** @default 172800 */
+                    seconds: number;
+                };
+                window: {
+                    /** @default 250 */
+                    usd: number;
+                    /** @default 750000000 */
+                    tokens: number;
+                    /** @default 604800 */
+                    seconds: number;
+                };
+                /** @default 3 */
+                activationsPerWindow: number;
+                /** @default 5 */
+                activationsPerAudit: number;
+                /** @default 100000 */
+                promptChars: number;
+            };
+            loop: {
+                everyHours?: number;
+                proposer?: {
+                    /**
+                     * @default builtin
+                     * @enum {string}
+                     */
+                    kind: "builtin";
+                    /** @enum {string} */
+                    provider: "anthropic" | "openai" | "openai-compatible";
+                    model: string;
+                    /** Format: uri */
+                    baseUrl?: string;
+                    simulated?: boolean;
+                };
+                /** @default 3 */
+                candidates: number;
+                /** @default 40 */
+                screenTrials: number;
+                /** @default 0.15 */
+                monitorDrop: number;
+                /** @default 600 */
+                monitorTrials: number;
+                /** @default 7 */
+                auditDays: number;
+                /** @default 24 */
+                vetoHours: number;
+            };
+            webhook?: {
+                /** Format: uri */
+                url: string;
+                /** @default PAWL_WEBHOOK_SECRET */
+                secretEnv: string;
+            };
             limits: {
                 /** @default 4096 */
                 memoryMb: number;
@@ -959,6 +1025,7 @@ export interface components {
             policy?: components["schemas"]["Policy"];
             tasks: components["schemas"]["Task"][];
             checkout?: components["schemas"]["Checkout"];
+            initial?: components["schemas"]["Proposal"][];
         };
         Task: {
             id: string;
@@ -989,26 +1056,12 @@ export interface components {
                 solution?: string;
             };
         };
-        TaskRecord: {
-            id: string;
-            digest: string;
-            /** @enum {string} */
-            split: "train" | "holdout" | "probe";
-            prompt: string;
-            criteria: string[];
-            hasSolution: boolean;
-            /** @description Of this version of the task, with the agent and harness in force */
-            trials: number;
-            passed: number;
-            /** @description Some of those passed and some failed */
-            flaky: boolean;
-            meanCostUsd: number | null;
-        };
         Proposal: {
             description: string;
             payload: components["schemas"]["Payload"];
             /** Format: uuid */
             parent?: string;
+            source?: components["schemas"]["FrictionSource"];
             /**
              * @default objective_success
              * @enum {string}
@@ -1169,6 +1222,27 @@ export interface components {
             /** Format: uuid */
             modification: string;
         };
+        FrictionSource: {
+            /** @enum {string} */
+            signal: "turns_per_task" | "tokens_per_task" | "repeated_errors" | "retracements" | "avoidable_prompts" | "missing_tool_failures" | "harness_artifacts_available" | "harness_artifacts_loaded" | "harness_activation_failures" | "harness_adherence_checks" | "harness_adherence_misses" | "objective_success";
+            summary: string;
+            sessionIds: string[];
+        };
+        TaskRecord: {
+            id: string;
+            digest: string;
+            /** @enum {string} */
+            split: "train" | "holdout" | "probe";
+            prompt: string;
+            criteria: string[];
+            hasSolution: boolean;
+            /** @description Of this version of the task, with the agent and harness in force */
+            trials: number;
+            passed: number;
+            /** @description Some of those passed and some failed */
+            flaky: boolean;
+            meanCostUsd: number | null;
+        };
         Modification: {
             /** Format: uuid */
             id: string;
@@ -1181,6 +1255,7 @@ export interface components {
             payload: components["schemas"]["Payload"];
             /** @enum {string} */
             metric: "objective_success" | "cost_usd" | "tokens_per_task" | "turns_per_task" | "repeated_errors" | "retracements" | "avoidable_prompts" | "missing_tool_failures" | "harness_activation_failures" | "harness_adherence_misses";
+            source: components["schemas"]["FrictionSource"] | null;
             /** Format: uuid */
             parentId: string | null;
             /**
@@ -1211,6 +1286,7 @@ export interface components {
             payload: components["schemas"]["Payload"];
             /** @enum {string} */
             metric: "objective_success" | "cost_usd" | "tokens_per_task" | "turns_per_task" | "repeated_errors" | "retracements" | "avoidable_prompts" | "missing_tool_failures" | "harness_activation_failures" | "harness_adherence_misses";
+            source: components["schemas"]["FrictionSource"] | null;
             /** Format: uuid */
             parentId: string | null;
             /**
@@ -1250,7 +1326,7 @@ export interface components {
             at: string;
             actor: string;
             /** @enum {string} */
-            action: "project_registered" | "project_changed" | "project_frozen" | "project_unfrozen" | "modification_proposed" | "modification_approved" | "modification_validated" | "modification_reopened" | "modification_rejected" | "modification_applied" | "modification_overridden" | "modification_retired" | "modification_restored" | "generation_created" | "experiment_started" | "experiment_finished" | "experiment_cancelled" | "experiment_failed" | "batch_started" | "batch_cancelled" | "session_started" | "token_created" | "token_revoked";
+            action: "project_registered" | "project_changed" | "project_frozen" | "project_unfrozen" | "modification_proposed" | "modification_approved" | "modification_validated" | "modification_reopened" | "modification_rejected" | "modification_applied" | "modification_overridden" | "modification_retired" | "modification_restored" | "generation_created" | "experiment_started" | "experiment_finished" | "experiment_cancelled" | "experiment_failed" | "batch_started" | "batch_cancelled" | "session_started" | "sessions_imported" | "loop_started" | "loop_decided" | "loop_ended" | "audit_signed_off" | "token_created" | "token_revoked";
             subjectId: string | null;
             reason: string | null;
             detail: {
@@ -1284,7 +1360,11 @@ export interface components {
             paused: boolean;
             error: string | null;
             simulated: boolean;
-            modification: components["schemas"]["ModificationSummary"];
+            /** @enum {string} */
+            purpose: "validation" | "screening" | "monitor" | "window";
+            autonomous: boolean;
+            /** @description Null where the purpose is `window` */
+            modification: components["schemas"]["ModificationSummary"] | null;
             /** @enum {string} */
             primary: "objective_success" | "cost_usd" | "tokens_per_task" | "turns_per_task" | "repeated_errors" | "retracements" | "avoidable_prompts" | "missing_tool_failures" | "harness_activation_failures" | "harness_adherence_misses";
             alpha: number;
@@ -1438,7 +1518,7 @@ export interface components {
             /** Format: uuid */
             id: string;
             /** @enum {string} */
-            purpose: "solve" | "check";
+            purpose: "solve" | "check" | "probe";
             /** @enum {string} */
             status: "running" | "finished" | "cancelled" | "failed";
             error: string | null;
@@ -1520,9 +1600,13 @@ export interface components {
             id: string;
             /** @enum {string} */
             status: "queued" | "running" | "finished" | "failed" | "cancelled";
+            /** @enum {string} */
+            kind: "trial" | "work" | "imported" | "proposer";
             /** Format: uuid */
             trialId: string | null;
-            /** @description Null for a trial's session */
+            origin: components["schemas"]["Origin"] | null;
+            friction: components["schemas"]["Friction"] | null;
+            /** @description Only for the kind `work` */
             request: {
                 prompt: string;
                 commit: string;
@@ -1537,16 +1621,39 @@ export interface components {
             simulated: boolean;
             grade: components["schemas"]["TrialResult"] | null;
             work: components["schemas"]["WorkResult"] | null;
+            proposals: components["schemas"]["ProposerResult"] | null;
             error: string | null;
             /** Format: date-time */
             createdAt: string;
             /** Format: date-time */
             endedAt: string | null;
         };
+        Origin: {
+            /** @enum {string} */
+            format: "claude-code" | "codex" | "atif";
+            title: string;
+            model?: string;
+            agentVersion?: string;
+        };
+        Friction: {
+            signals: {
+                [key: string]: {
+                    count: number;
+                    /** @description The indexes of the events behind it */
+                    events: number[];
+                };
+            };
+            artifacts: {
+                [key: string]: {
+                    uses: number;
+                    errors: number;
+                };
+            };
+        };
         TrialResult: {
             passed: boolean;
             /** @enum {string} */
-            stopReason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
+            stopReason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "budget_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
             /** @enum {string} */
             isolation: "bubblewrap" | "landlock" | "none";
             criteria: {
@@ -1563,13 +1670,20 @@ export interface components {
         };
         WorkResult: {
             /** @enum {string} */
-            stopReason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
+            stopReason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "budget_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
             /** @enum {string} */
             isolation: "bubblewrap" | "landlock" | "none";
             patch: string;
             patchBytes: number;
             omittedPaths: string[];
             agentSeconds: number;
+        };
+        ProposerResult: {
+            filed: string[];
+            dropped: {
+                description: string;
+                reason: string;
+            }[];
         };
         TimedEvent: {
             index: number;
@@ -1638,7 +1752,7 @@ export interface components {
             /** @enum {string} */
             verdict: "passed" | "no_tool_evidence" | "out_of_bounds" | "check_failed" | "unfinished";
             /** @enum {string} */
-            stopReason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
+            stopReason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "budget_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
             changedPaths: string[];
             checks: {
                 command: string;
@@ -1669,7 +1783,7 @@ export interface components {
             /** @enum {string} */
             type: "stop";
             /** @enum {string} */
-            reason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
+            reason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "budget_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
             detail?: string;
         };
         Verification: {
@@ -1683,7 +1797,7 @@ export interface components {
              * @description `ready` comes first, and again when events were missed: read everything anew
              * @enum {string}
              */
-            type: "ready" | "ping" | "project" | "modification" | "experiment" | "batch" | "session";
+            type: "ready" | "ping" | "project" | "modification" | "experiment" | "batch" | "session" | "loop";
             /** @description Of the row that changed */
             id?: string;
         };
@@ -2722,6 +2836,16 @@ export interface operations {
                     }[];
                     /** @default 2000 */
                     runs?: number;
+                    /**
+                     * @default [
+                     *       -0.5,
+                     *       0,
+                     *       0.5,
+                     *       1,
+                     *       2
+                     *     ]
+                     */
+                    sizes?: number[];
                     /** @default pawl */
                     seed?: string | number;
                     /**
@@ -2986,9 +3110,11 @@ export interface operations {
                      * @default solve
                      * @enum {string}
                      */
-                    purpose?: "solve" | "check";
+                    purpose?: "solve" | "check" | "probe";
                     /** @description By default, all */
                     tasks?: string[];
+                    /** @description With the purpose `probe`: tasks that are in no suite */
+                    offSuite?: components["schemas"]["Task"][];
                     /** @enum {string} */
                     split?: "train" | "holdout" | "probe";
                     /** @default 1 */

@@ -16,7 +16,7 @@ const PING_MS = 5000;
 const eventSchema = z
   .object({
     type: z
-      .enum(['ready', 'ping', 'project', 'modification', 'experiment', 'batch', 'session'])
+      .enum(['ready', 'ping', 'project', 'modification', 'experiment', 'batch', 'session', 'loop'])
       .describe('`ready` comes first, and again when events were missed: read everything anew'),
     id: z.string().optional().describe('Of the row that changed'),
   })

@@ -22,6 +22,7 @@ const STATUSES: Record<PawlError['kind'], number> = {
   not_found: 404,
   forbidden: 403,
   conflict: 409,
+  budget: 409,
   configuration: 409,
   infrastructure: 503,
 };

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { frictionSourceSchema } from '#core/friction/signals';
 import { metricSchema } from '#core/gate/metrics';
 import { layerSchema } from '#core/layers';
 import { stateSchema } from '#core/lifecycle';
@@ -17,6 +18,7 @@ export const modificationSchema = modificationSummarySchema
   .extend({
     payload: payloadSchema,
     metric: metricSchema,
+    source: frictionSourceSchema.nullable(),
     parentId: idSchema.nullable(),
     sessionId: idSchema.nullable().describe('The session that grew it'),
     experimentId: idSchema.nullable().describe('Its latest evidence'),
@@ -57,6 +59,7 @@ export function modificationView(modification: Modification): ModificationView {
     ...modificationSummary(modification),
     payload,
     metric,
+    source: modification.source,
     parentId,
     sessionId,
     experimentId,

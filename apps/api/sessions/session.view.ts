@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { workResultSchema } from '#core/session';
+import { frictionSchema } from '#core/friction/signals';
+import { originSchema, proposerResultSchema, workResultSchema } from '#core/session';
 import { traceEventSchema } from '#core/trace';
 import { trialResultSchema } from '#core/trial';
 import { usageSchema } from '#core/usage';
@@ -11,11 +12,14 @@ export const sessionSchema = z
   .object({
     id: idSchema,
     status: z.enum(['queued', 'running', 'finished', 'failed', 'cancelled']),
+    kind: z.enum(['trial', 'work', 'imported', 'proposer']),
     trialId: idSchema.nullable(),
+    origin: originSchema.nullable(),
+    friction: frictionSchema.nullable(),
     request: z
       .object({ prompt: z.string(), commit: z.string(), generation: z.int(), followsId: idSchema.nullable() })
       .nullable()
-      .describe("Null for a trial's session"),
+      .describe('Only for the kind `work`'),
     turns: z.int().nullable(),
     toolCalls: z.int(),
     toolErrors: z.int(),
@@ -23,6 +27,7 @@ export const sessionSchema = z
     simulated: z.boolean(),
     grade: trialResultSchema.nullable(),
     work: workResultSchema.nullable(),
+    proposals: proposerResultSchema.nullable(),
     error: z.string().nullable(),
     createdAt: timeSchema,
     endedAt: timeSchema.nullable(),
@@ -37,6 +42,9 @@ export type TimedEventView = z.infer<typeof timedEventSchema>;
 
 export function sessionView({
   id,
+  kind,
+  origin,
+  friction,
   status,
   trialId,
   request,
@@ -48,6 +56,9 @@ export function sessionView({
 }: Session): SessionView {
   return {
     id,
+    kind,
+    origin,
+    friction,
     status,
     trialId,
     request: request && {
@@ -59,6 +70,7 @@ export function sessionView({
     ...totals,
     grade: result && 'passed' in result ? result : null,
     work: result && 'patch' in result ? result : null,
+    proposals: result && 'filed' in result ? result : null,
     error,
     createdAt: createdAt.toISOString(),
     endedAt: endedAt?.toISOString() ?? null,

@@ -13,6 +13,7 @@ import { diffLines, dim, type Line, note, oneLine, Styled, table } from '../outp
 import { eventLines } from '../output/trace.js';
 import { type Scope, sendHead, withProject, withSyncedProject } from '../project.js';
 import { interrupted } from '../server/interrupt.js';
+import { addTranscripts } from './transcripts.js';
 import { traceOf } from './trial.js';
 
 interface AskOptions {
@@ -23,7 +24,7 @@ interface AskOptions {
   branch?: string;
 }
 
-export function addAsk(program: Command): Command {
+export function addAsk(program: Command): void {
   const ask = program
     .command('ask <prompt>')
     .summary('have the agent do real work under the live harness')
@@ -86,7 +87,7 @@ export function addAsk(program: Command): Command {
       lines: [`Session ${shortId(id)} is cancelled.`],
     })),
   );
-  return group;
+  addTranscripts(group);
 }
 
 function sessionOf({ api, path }: Scope, id: string): Promise<Schemas['Session']> {

@@ -74,7 +74,7 @@ async function demo(
       );
       const experiment = await compare(scope, proposal, { concurrency: CONCURRENCY });
       say(...experimentLines(experiment));
-      if (experiment.verdict === 'improved')
+      if (experiment.modification?.state === 'validated')
         say(...(await decide(scope, 'apply', experiment.modification.id, {})).lines);
       experiments.push(experiment);
     }

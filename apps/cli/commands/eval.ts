@@ -9,6 +9,7 @@ import { simulatedMark, usageText } from '../output/experiment.js';
 import { dim, oneLine, Styled, table } from '../output/terminal.js';
 import { loadCurrentProject, type Scope, withSyncedProject } from '../project.js';
 import { runBatch } from '../runs.js';
+import { addEvalSources } from './eval-sources.js';
 import { showTrial } from './trial.js';
 
 interface BatchOptions {
@@ -26,7 +27,7 @@ const FAULTS: Record<Exclude<CheckFinding, 'ok'>, string> = {
   not_run: 'It could not be run.',
 };
 
-export function addEval(program: Command): Command {
+export function addEval(program: Command): void {
   const group = program.command('eval').description('list, check and run the suite');
   const batchCommand = (name: string, description: string, repeat: number): Command =>
     group
@@ -53,7 +54,7 @@ export function addEval(program: Command): Command {
     ),
     (tasks: string[], options: BatchOptions) => withSyncedProject((scope) => solve(scope, tasks, options)),
   );
-  return group;
+  addEvalSources(group);
 }
 
 function selected(tasks: string[]): string[] | undefined {

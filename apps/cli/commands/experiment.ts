@@ -14,7 +14,7 @@ export function experimentTable(experiments: readonly Schemas['Experiment'][]): 
       outcomeOf(item),
       deltaText(item),
       `${item.trials}${item.simulated ? ' simulated' : ''}`,
-      item.modification.description,
+      (item.purpose === 'validation' ? '' : `(${item.purpose}) `) + (item.modification?.description ?? ''),
     ]),
   );
 }

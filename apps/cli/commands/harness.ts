@@ -5,10 +5,11 @@ import { act, limitOption, reasonOption, type Result, wholeNumber } from '../com
 import { timeText } from '../output/record.js';
 import { bold, diffLines, table } from '../output/terminal.js';
 import { type Scope, withProject } from '../project.js';
+import { addExport } from './export.js';
 
 const generationNumber = wholeNumber(1, 2 ** 31 - 2);
 
-export function addHarness(program: Command): Command {
+export function addHarness(program: Command): void {
   const harness = program.command('harness').description('look at the harness');
   act(
     harness
@@ -46,7 +47,7 @@ export function addHarness(program: Command): Command {
     (generation: number, { reason }: { reason?: string }) =>
       withProject((scope) => restore(scope, generation, reason)),
   );
-  return harness;
+  addExport(harness);
 }
 
 async function show({ api, path }: Scope, generation: number | undefined): Promise<Result> {

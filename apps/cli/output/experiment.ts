@@ -120,6 +120,7 @@ export function nextSteps({
   health,
   stale,
 }: Experiment): Line[] {
+  if (!modification) return [];
   const short = shortId(modification.id);
   const { baseline, candidate } = metrics.objective_success ?? {};
   if (baseline === 0 && candidate === 0) {

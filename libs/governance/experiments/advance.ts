@@ -57,7 +57,7 @@ export async function advanceExperiment(change: Change, running: Experiment): Pr
 }
 
 export function isPaused({ project }: Pick<Change, 'project'>, experiment: Experiment): boolean {
-  return project.frozenReason !== null && experiment.autonomousIndex !== null;
+  return project.frozenReason !== null && experiment.autonomous;
 }
 
 async function scheduleAhead(
@@ -71,9 +71,7 @@ async function scheduleAhead(
   let { sharedTrials } = experiment;
   while (ahead.length < limit && ahead.flatMap(armsOf).filter(isOpen).length < concurrency) {
     const index = gate.pairs + ahead.length;
-    const taskId = gate.draw(index);
-    if (taskId === null) break;
-    const pair = await schedulePair(tables, experiment, index, taskNamed(taskId));
+    const pair = await schedulePair(tables, experiment, index, taskNamed(gate.draw(index)));
     sharedTrials += Number(pair.isShared);
     ahead.push(pair);
   }

@@ -10,9 +10,11 @@ export async function finishExperiment(change: Change, experiment: Experiment): 
   const { verdict, summary, metrics, pairs } = experiment.reading;
   const { trials, simulated } = experiment.spend;
   await end(change, experiment, 'finished', null);
-  const detail = { modificationId: experiment.modificationId, verdict, pairs, trials, simulated, metrics };
+  const { purpose, modificationId } = experiment;
+  const detail = { purpose, modificationId, verdict, pairs, trials, simulated, metrics };
   await change.record('experiment_finished', { subjectId: experiment.id, reason: summary, detail }, GATE);
 
+  if (experiment.purpose !== 'validation' || !experiment.modificationId) return;
   const modification = await change.tables.modifications.get(experiment.modificationId);
   const how = verdict && moveForVerdict(verdict);
   if (how && canMove(modification.state, how)) {

@@ -105,7 +105,7 @@ export class ExperimentService {
     const { harness } = await liveHarness(this.store, project);
     const candidates = (await this.store.experiments.finishedAgainst(project.id, harness.digest))
       .filter(({ reading }) => reading.verdict === 'improved' || reading.verdict === 'tradeoff')
-      .filter(({ modification }) => modification.state === 'proposed' || modification.state === 'validated')
+      .filter(({ modification }) => modification?.state === 'proposed' || modification?.state === 'validated')
       .filter(
         (experiment) =>
           !changedSince(experiment, project).some((what) => what === 'suite' || what === 'agent'),

@@ -33,11 +33,11 @@ export async function schedulePair(
   const create = (arm: 'baseline' | 'candidate'): Promise<Arm> =>
     tables.trials.create(trialOf(experiment, arm, task));
   const freshSince = new Date(Date.now() - experiment.conditions.policy.baselineMaxAgeHours * HOUR_MS);
-  const shared = await tables.pairs.nextSharedBaseline(
-    experiment.id,
-    trialOf(experiment, 'baseline', task),
-    freshSince,
-  );
+  // A check after the fact is worth something only on trials that no decision has rested on.
+  const mayShare = experiment.purpose === 'validation' || experiment.purpose === 'screening';
+  const shared = !mayShare
+    ? null
+    : await tables.pairs.nextSharedBaseline(experiment.id, trialOf(experiment, 'baseline', task), freshSince);
   // Trials run in the order of their creation. A coin picks it, so that no drift or warm cache favours one arm.
   const first = randomInt(2) === 0 ? await create('candidate') : null;
   const baseline = shared ?? (await create('baseline'));

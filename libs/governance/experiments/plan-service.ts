@@ -9,7 +9,10 @@ import { liveHarness } from '../live-harness.js';
 import { planInThread } from './plan-thread.js';
 import { historyOf, tasksOfSplit } from './tasks.js';
 
-export type ProjectPlanRequest = Pick<PlanRequest, 'rates' | 'runs' | 'seed' | 'primary' | 'ratio'> & {
+export type ProjectPlanRequest = Pick<
+  PlanRequest,
+  'rates' | 'runs' | 'sizes' | 'seed' | 'primary' | 'ratio'
+> & {
   layer?: Layer;
 };
 

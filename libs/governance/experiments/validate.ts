@@ -1,41 +1,28 @@
 import { GATE } from '#core/actor';
-import { isSimulated } from '#core/agent-config';
 import { changedSince } from '#core/conditions';
-import { digestOf } from '#core/digest';
-import { DAY_MS } from '#core/duration';
 import { ConflictError, ForbiddenError } from '#core/errors';
 import { alphaFor } from '#core/gate/alpha';
-import { Gate, type GateDesign } from '#core/gate/gate';
+import type { GateDesign } from '#core/gate/gate';
 import { preflight } from '#core/gate/preflight';
-import type { Harness } from '#core/harness';
 import { isStrict } from '#core/layers';
 import { canMove } from '#core/lifecycle';
-import { noSpend } from '#core/spend';
 import type { Experiment, Modification } from '#store/rows';
-import type { TaskVersion } from '#store/tables/suites';
+import { windowStart } from '../budgets.js';
 import type { Change } from '../change.js';
 import { liveHarness } from '../live-harness.js';
 import { candidateHarness, evidenceKeyOf } from '../modifications/candidate.js';
 import { refuseIfUnapproved } from '../modifications/evidence.js';
 import { move } from '../modifications/move.js';
-import { refuseIfFrozen } from '../project-service.js';
+import { refuseIfFrozen } from '../freeze.js';
 import { advanceExperiment } from './advance.js';
+import { beginExperiment, drawsFor, type Question } from './begin.js';
 import { stopExperiment, stopExperimentOf } from './ending.js';
-import { byId, inheritPairs } from './pairing.js';
 import { historyOf, tasksOfSplit } from './tasks.js';
 
 export interface Effort {
   concurrency: number;
   /** In place of the policy's. The test is valid at any size, so an operator may extend at will. */
   maxTrials?: number;
-}
-
-interface Question {
-  modification: Modification;
-  baseline: Harness;
-  candidate: Harness;
-  holdout: TaskVersion[];
-  evidenceKey: string;
 }
 
 /**
@@ -64,10 +51,10 @@ export async function validate(
       throw new ForbiddenError("Only an operator may depart from the policy's maxTrials.");
   }
 
-  const question = await questionOf(change, modification);
+  const question = await questionOf(change, modification, 'holdout');
   const earlier = await tables.experiments.latestWithKey(project.id, question.evidenceKey);
-  if (!earlier) return begin(change, question, null, effort);
-  if (isRefusal(earlier) || isRewording(question, earlier))
+  if (!earlier) return begin(change, modification, question, null, effort);
+  if (isRefusal(earlier) || isRewording(modification, question, earlier))
     return deferTo(change, modification, earlier, effort);
 
   const isExtended =
@@ -83,7 +70,7 @@ export async function validate(
   if (isCurrent && earlier.status === 'finished' && !lacksLostTrials(earlier)) return earlier;
   if (earlier.status === 'running')
     await stopExperiment(change, earlier, 'cancelled', 'It goes on under new conditions.');
-  return begin(change, question, earlier, effort);
+  return begin(change, modification, question, earlier, effort);
 }
 
 function isRefusal({ reading }: Experiment): boolean {
@@ -95,7 +82,7 @@ function lacksLostTrials({ reading }: Experiment): boolean {
 }
 
 /** Other spacing, another title or another metric, once the first has been looked at. */
-function isRewording({ candidate, modification }: Question, earlier: Experiment): boolean {
+function isRewording(modification: Modification, { candidate }: Question, earlier: Experiment): boolean {
   const looked = earlier.status === 'running' || earlier.design.primary in earlier.reading.metrics;
   return (
     looked && (earlier.candidateDigest !== candidate.digest || earlier.design.primary !== modification.metric)
@@ -120,80 +107,73 @@ async function deferTo(
     GATE,
   );
   if (isRefusal(earlier)) await tables.modifications.update(copy.id, { experimentId: earlier.id });
-  const original = await tables.modifications.get(earlier.modificationId);
-  return canMove(original.state, 'reject') ? validate(change, original, effort) : earlier;
+  const original = earlier.modificationId && (await tables.modifications.get(earlier.modificationId));
+  return original && canMove(original.state, 'reject') ? validate(change, original, effort) : earlier;
 }
 
-async function questionOf({ tables, project }: Change, modification: Modification): Promise<Question> {
+export async function questionOf(
+  { tables, project }: Change,
+  modification: Modification,
+  split: 'holdout' | 'train',
+): Promise<Question> {
   const live = await liveHarness(tables, project);
   const candidate = candidateHarness(project, live, modification);
-  const holdout = await tasksOfSplit(tables, project, 'holdout');
-  if (holdout.length === 0) {
+  const tasks = await tasksOfSplit(tables, project, split);
+  if (tasks.length === 0) {
     throw new ConflictError(
-      'The suite has no holdout task, so the gate has nothing to decide on. Add tasks, or set `split: holdout` in a task.yaml.',
+      `The suite has no ${split} task, so the gate has nothing to decide on. Add tasks, or set \`split: ${split}\` in a task.yaml.`,
     );
   }
-  const evidenceKey = evidenceKeyOf(project, live.harness, candidate, holdout);
-  return { modification, baseline: live.harness, candidate, holdout, evidenceKey };
+  return {
+    purpose: split === 'holdout' ? 'validation' : 'screening',
+    modificationId: modification.id,
+    baseline: live.harness,
+    candidate,
+    tasks,
+    evidenceKey: evidenceKeyOf(project, live.harness, candidate, tasks),
+  };
 }
 
 async function begin(
   change: Change,
+  modification: Modification,
   question: Question,
   earlier: Experiment | null,
   effort: Effort,
 ): Promise<Experiment> {
   const { tables, project } = change;
-  const { modification, baseline, candidate, holdout, evidenceKey } = question;
-  const { conditions, generation } = project;
+  const policy = project.conditions.policy.gate;
   const autonomousIndex = earlier ? earlier.autonomousIndex : await placeInWindow(change);
   // Never fewer than it has, or lowering the limit would be a way to forget pairs.
-  const maxTrials = Math.max(
-    effort.maxTrials ?? conditions.policy.gate.maxTrials,
-    2 * (earlier?.reading.pairs ?? 0),
-  );
+  const maxTrials = Math.max(effort.maxTrials ?? policy.maxTrials, 2 * (earlier?.reading.pairs ?? 0));
   const design: GateDesign = {
-    taskIds: holdout.map(({ task }) => task.id),
-    // The same for every candidate against this baseline, so that they can share its trials.
-    seed: digestOf([baseline.digest, holdout.map(({ digest }) => digest)]),
+    ...drawsFor(question),
     primary: modification.metric,
-    policy: { ...conditions.policy.gate, maxTrials },
-    alpha: alphaFor(conditions.policy.gate, { strict: isStrict(modification.layer), autonomousIndex }),
+    policy: { ...policy, maxTrials },
+    alpha: alphaFor(policy, { strict: isStrict(modification.layer), autonomousIndex }),
   };
-  await stopExperimentOf(change, modification, 'Its evidence went stale, and is being renewed.');
-  await tables.generations.putHarness(candidate);
-  const experiment = await tables.experiments.create({
-    projectId: project.id,
-    modificationId: modification.id,
-    continuesId: earlier?.id ?? null,
-    baselineDigest: baseline.digest,
-    candidateDigest: candidate.digest,
-    reading: new Gate(design).read(),
-    warnings: preflight(design, await historyOf(tables, project, baseline.digest, holdout)),
-    spend: earlier?.spend ?? noSpend(isSimulated(conditions.agent)),
-    sharedTrials: earlier?.sharedTrials ?? 0,
-    evidenceKey,
-    generation,
-    conditions,
+  const warnings = preflight(
     design,
-    autonomousIndex,
-    concurrency: effort.concurrency,
-  });
-  if (earlier) await inheritPairs(tables, experiment, await tables.pairs.from(earlier.id, 0), byId(holdout));
+    await historyOf(tables, project, question.baseline.digest, question.tasks),
+  );
+  const experiment = await beginExperiment(
+    change,
+    question,
+    { design, concurrency: effort.concurrency, autonomousIndex, warnings },
+    earlier,
+  );
 
-  const detail = { modificationId: modification.id, generation, continues: earlier?.id, alpha: design.alpha };
-  await change.record('experiment_started', { subjectId: experiment.id, detail });
+  await stopExperimentOf(change, modification, 'Its evidence went stale, and is being renewed.');
   await tables.modifications.update(modification.id, { experimentId: experiment.id });
   if (modification.state === 'validated')
     await move(change, modification, 'reopen', { detail: { experimentId: experiment.id } });
-  await change.notify('experiment', experiment.id, true);
   await advanceExperiment(change, experiment);
   return tables.experiments.get(experiment.id);
 }
 
 /** Whatever an operator did not start draws on the window's error budget. */
 async function placeInWindow({ tables, project, actor }: Change): Promise<number | null> {
-  if (actor.role === 'operator') return null;
-  const since = new Date(Date.now() - project.conditions.policy.gate.windowDays * DAY_MS);
-  return tables.experiments.countAutonomousSince(project.id, since);
+  return actor.role === 'operator'
+    ? null
+    : tables.experiments.countAutonomousSince(project.id, windowStart(project));
 }

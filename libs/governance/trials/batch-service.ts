@@ -3,18 +3,19 @@ import { isSimulated } from '#core/agent-config';
 import { agentDigest } from '#core/conditions';
 import { ConflictError, InvalidInputError, TooLargeError } from '#core/errors';
 import { noSpend, type RunStatus } from '#core/spend';
-import type { Split } from '#core/task';
+import type { Split, Task } from '#core/task';
 import { type CheckFinding, checkFinding, type Tally } from '#core/task-check';
-import { storable } from '#core/text';
 import type { TrialMode } from '#core/trial';
 import type { Page, PageRequest } from '#store/page';
 import type { Batch, Project } from '#store/rows';
 import type { Store } from '#store/store';
 import type { TaskVersion } from '#store/tables/suites';
-import type { QueuedTrial } from '#store/tables/trials';
+import { refuseIfOverdrawn } from '../budgets.js';
 import { Change } from '../change.js';
 import { checkpoint } from '../live-harness.js';
 import { lookUp } from '../lookup.js';
+import { checkTree } from '../uploaded-trees.js';
+import { endBatch } from './batch-progress.js';
 
 const MAX_BATCH_TRIALS = 100_000;
 
@@ -22,6 +23,8 @@ export interface BatchRequest {
   purpose: Batch['purpose'];
   /** All of the suite's, when absent. */
   tasks?: string[];
+  /** For the purpose `probe`: tasks that are in no suite. */
+  offSuite?: Task[];
   split?: Split;
   repeat: number;
   concurrency: number;
@@ -37,7 +40,10 @@ export interface TaskOutcome extends Tally {
 export class BatchService {
   constructor(private readonly store: Store) {}
 
-  start(project: Project, request: BatchRequest, actor: Actor): Promise<Batch> {
+  async start(project: Project, request: BatchRequest, actor: Actor): Promise<Batch> {
+    for (const { files } of request.offSuite ?? []) {
+      for (const digest of Object.values(files)) await checkTree(this.store, digest);
+    }
     return Change.run(this.store, project.id, actor, (change) => startBatch(change, request));
   }
 
@@ -51,7 +57,7 @@ export class BatchService {
 
   async outcomes(batch: Batch): Promise<TaskOutcome[]> {
     const tallies = await this.store.trials.tallyOfBatch(batch.id);
-    if (batch.purpose === 'solve')
+    if (batch.purpose !== 'check')
       return tallies.map(({ taskId, trials, passed }) => ({ taskId, trials, passed }));
     const solutions = new Map(
       tallies.filter(({ mode }) => mode === 'solution').map((tally) => [tally.taskId, tally]),
@@ -81,7 +87,9 @@ export async function startBatch(change: Change, request: BatchRequest): Promise
   const { tables, project } = change;
   const { conditions } = project;
   const { purpose, repeat, concurrency, generation = project.generation } = request;
-  const round = selectTasks(await tables.suites.tasks(conditions.suiteDigest), request).flatMap((version) =>
+  if (purpose !== 'check') await refuseIfOverdrawn(tables, project);
+  const suite = request.offSuite ? await tables.suites.put(request.offSuite) : conditions.suiteDigest;
+  const round = selectTasks(await tables.suites.tasks(suite), request).flatMap((version) =>
     modesFor(purpose, version).map((mode) => ({ mode, taskId: version.task.id, taskDigest: version.digest })),
   );
   const planned = round.length * repeat;
@@ -91,7 +99,7 @@ export async function startBatch(change: Change, request: BatchRequest): Promise
     );
   }
   const harnessDigest = (await checkpoint(tables, project, generation)).harness.digest;
-  const spend = noSpend(purpose === 'solve' && isSimulated(conditions.agent));
+  const spend = noSpend(purpose !== 'check' && isSimulated(conditions.agent));
   const shared = { projectId: project.id, harnessDigest };
   const batch = await tables.batches.create({
     ...shared,
@@ -101,6 +109,7 @@ export async function startBatch(change: Change, request: BatchRequest): Promise
     concurrency,
     planned,
     spend,
+    autonomous: change.actor.role !== 'operator',
   });
   const common = { ...shared, batchId: batch.id, agentDigest: agentDigest(conditions) };
   await tables.trials.createMany(
@@ -109,27 +118,6 @@ export async function startBatch(change: Change, request: BatchRequest): Promise
   await change.record('batch_started', { subjectId: batch.id, detail: { purpose, generation, planned } });
   await change.notify('batch', batch.id, true);
   return batch;
-}
-
-/** Queues the next trials, or ends the batch when none is left. Safe to repeat. */
-export async function advanceBatch(change: Change, batch: Batch): Promise<QueuedTrial[]> {
-  const { trials } = change.tables;
-  if (batch.status !== 'running') return [];
-  const queued = await trials.queueNextOfBatch(batch.id, batch.concurrency);
-  if (queued.length === 0 && !(await trials.batchHasOpen(batch.id)))
-    await endBatch(change, batch, 'finished', null);
-  return queued;
-}
-
-export async function endBatch(
-  change: Change,
-  batch: Batch,
-  status: RunStatus,
-  error: string | null,
-): Promise<Batch> {
-  await change.tables.trials.cancelOfBatch(batch.id);
-  await change.notify('batch', batch.id, true);
-  return change.tables.batches.update(batch.id, { status, error: storable(error), endedAt: new Date() });
 }
 
 function selectTasks(suite: TaskVersion[], { tasks, split }: BatchRequest): TaskVersion[] {
@@ -150,6 +138,6 @@ function selectTasks(suite: TaskVersion[], { tasks, split }: BatchRequest): Task
 }
 
 function modesFor(purpose: Batch['purpose'], { task }: TaskVersion): TrialMode[] {
-  if (purpose === 'solve') return ['agent'];
+  if (purpose !== 'check') return ['agent'];
   return task.files.solution || task.spec.solve ? ['start', 'solution'] : ['start'];
 }

@@ -1,57 +1,68 @@
+import type { Charge } from '#core/budgets';
+import type { BudgetError } from '#core/errors';
+import type { Friction } from '#core/friction/signals';
 import type { Measures } from '#core/gate/metrics';
-import type { WorkResult } from '#core/session';
+import type { ProposerResult, WorkResult } from '#core/session';
 import { addAttempt } from '#core/spend';
 import { storable } from '#core/text';
 import type { TraceTotals } from '#core/trace';
 import type { TrialResult } from '#core/trial';
-import type { Session, Trial } from '#store/rows';
+import type { Experiment, Session, Trial } from '#store/rows';
+import { findOverdraft } from '../budgets.js';
 import type { Change } from '../change.js';
 import { advanceExperiment } from '../experiments/advance.js';
 import { stopExperiment } from '../experiments/ending.js';
-import { advanceBatch, endBatch } from '../trials/batch-service.js';
+import { advanceBatch, endBatch } from '../trials/batch-progress.js';
+import { exhaust } from './exhaustion.js';
 import { type Job, trialJobs } from './job.js';
 
 const MAX_BACKOFF_SECONDS = 120;
 
 export type Ending =
-  | { kind: 'graded'; result: TrialResult; measures: Measures }
-  | { kind: 'worked'; result: WorkResult }
+  | { kind: 'graded'; result: TrialResult; measures: Measures; friction?: Friction }
+  | { kind: 'worked'; result: WorkResult | ProposerResult; friction?: Friction }
   /** Cancelled, or its worker is shutting down. Nobody's fault, so it uses up no attempt. */
   | { kind: 'interrupted' }
+  | { kind: 'budget'; error: string; scope: BudgetError['scope'] }
   | { kind: 'infrastructure' | 'configuration'; error: string };
 
-/** Ends a session that the caller has locked, and returns the jobs that follow from it. */
-export async function settle(
-  change: Change,
-  session: Session,
-  totals: TraceTotals,
-  ending: Ending,
-): Promise<Job[]> {
-  const { tables } = change;
-  const result = 'result' in ending ? storable(ending.result) : undefined;
-  const error = 'error' in ending ? storable(ending.error) : undefined;
-  await tables.sessions.end(session.id, {
-    status: result ? 'finished' : error === undefined ? 'cancelled' : 'failed',
-    totals,
-    result,
-    error,
-  });
-  if (!session.trialId) {
-    await tables.traces.indexForRecall(session.projectId, session.id);
-    await change.notify('session', session.id);
-    return [];
-  }
-  const trial = await tables.trials.get(session.trialId);
-  const passed = trial.status === 'running' && ending.kind === 'graded' ? ending.result.passed : null;
-  return trial.batchId
-    ? settleInBatch(change, trial, trial.batchId, { totals, passed, ending })
-    : settleInExperiments(change, trial, { totals, passed, ending });
+export interface Attempt {
+  totals: TraceTotals;
+  charge: Charge;
+  ending: Ending;
 }
 
-interface Attempt {
-  totals: TraceTotals;
-  passed: boolean | null;
-  ending: Ending;
+/** Ends a session that the caller has locked, charges it, and returns the jobs that follow from it. */
+export async function settle(change: Change, session: Session, attempt: Attempt): Promise<Job[]> {
+  const { tables } = change;
+  const { totals, charge, ending } = attempt;
+  if ('result' in ending) {
+    const { result, friction } = ending;
+    await tables.sessions.end(session.id, storable({ status: 'finished', totals, result, friction }));
+  } else {
+    const error = 'error' in ending ? storable(ending.error) : undefined;
+    await tables.sessions.end(session.id, {
+      status: error === undefined ? 'cancelled' : 'failed',
+      totals,
+      error,
+    });
+  }
+  await tables.ledger.charge(session.projectId, session.id, charge);
+  if (session.trialId) {
+    const trial = await tables.trials.get(session.trialId);
+    return trial.batchId
+      ? settleInBatch(change, trial, trial.batchId, attempt)
+      : settleInExperiments(change, trial, attempt);
+  }
+  if (session.kind === 'work') await tables.traces.indexForRecall(session.projectId, session.id);
+  await change.notify('session', session.id, session.kind === 'proposer');
+  await stopIfExhausted(change, ending);
+  return [];
+}
+
+/** Null for an attempt that is not scored. */
+function scoreOf(trial: Trial, { ending }: Attempt): boolean | null {
+  return trial.status === 'running' && ending.kind === 'graded' ? ending.result.passed : null;
 }
 
 async function settleInBatch(
@@ -61,9 +72,11 @@ async function settleInBatch(
   attempt: Attempt,
 ): Promise<Job[]> {
   const { batches } = change.tables;
-  const { totals, passed, ending } = attempt;
-  const before = await batches.get(batchId);
-  const batch = await batches.update(batchId, { spend: addAttempt(before.spend, totals, passed) });
+  const { totals, charge, ending } = attempt;
+  const { spend } = await batches.get(batchId);
+  const batch = await batches.update(batchId, {
+    spend: addAttempt(spend, totals, charge, scoreOf(trial, attempt)),
+  });
   if (trial.status !== 'running') return [];
   // A check goes on, since finding the tasks that can't run is its job.
   if (ending.kind === 'configuration' && batch.purpose !== 'check') {
@@ -72,15 +85,18 @@ async function settleInBatch(
   }
   await moveTrial(change, trial, attempt, batch.conditions.policy.maxAttempts);
   await change.notify('batch', batchId);
-  return trialJobs(batchId, await advanceBatch(change, batch));
+  const jobs = trialJobs(batchId, await advanceBatch(change, batch));
+  return batch.purpose !== 'check' && (await stopIfExhausted(change, ending)) ? [] : jobs;
 }
 
 async function settleInExperiments(change: Change, trial: Trial, attempt: Attempt): Promise<Job[]> {
   const { experiments } = change.tables;
-  const { totals, passed, ending } = attempt;
+  const { totals, charge, ending } = attempt;
   if (!trial.experimentId) throw new Error(`Trial ${trial.id} belongs to no experiment and no batch`);
-  const payer = await experiments.get(trial.experimentId);
-  await experiments.update(payer.id, { spend: addAttempt(payer.spend, totals, passed) });
+  const { spend } = await experiments.get(trial.experimentId);
+  const payer = await experiments.update(trial.experimentId, {
+    spend: addAttempt(spend, totals, charge, scoreOf(trial, attempt)),
+  });
   if (trial.status !== 'running') return [];
 
   const waiting = await experiments.runningWithTrial(trial.id);
@@ -95,7 +111,19 @@ async function settleInExperiments(change: Change, trial: Trial, attempt: Attemp
     // A shared trial may have been run by a worker that serves only one of the experiments.
     await change.notify('experiment', experiment.id, waiting.length > 1);
   }
+  // After the step, so that the trial which used up a budget can still settle the verdict.
+  await stopIfExhausted(change, ending, payer);
   return jobs;
+}
+
+/** Money is refused before it is spent. Time can't be reserved, so it is found used up here, afterwards. */
+async function stopIfExhausted(change: Change, ending: Ending, payer?: Experiment): Promise<boolean> {
+  const overdraft =
+    ending.kind === 'budget'
+      ? { scope: ending.scope, message: ending.error }
+      : await findOverdraft(change.tables, change.project, payer);
+  if (overdraft) await exhaust(change, overdraft, payer);
+  return overdraft !== undefined;
 }
 
 function moveTrial(
@@ -113,7 +141,8 @@ function moveTrial(
       simulated: totals.simulated,
     });
   }
-  if (ending.kind === 'interrupted') return tables.trials.update(trial.id, { status: 'pending' });
+  if (ending.kind === 'interrupted' || ending.kind === 'budget')
+    return tables.trials.update(trial.id, { status: 'pending' });
   const failures = trial.failures + 1;
   if (ending.kind === 'configuration' || failures >= maxAttempts)
     return tables.trials.update(trial.id, { status: 'lost', failures });

@@ -1,4 +1,5 @@
 import { GATE } from '#core/actor';
+import { type Charge, chargeOf } from '#core/budgets';
 import type { Conditions } from '#core/conditions';
 import type { Harness } from '#core/harness';
 import type { SessionRequest } from '#core/session';
@@ -12,13 +13,15 @@ import type { Lease } from '#store/tables/sessions';
 import type { TimedEvent } from '#store/tables/traces';
 import { Change } from '../change.js';
 import { advanceExperiment } from '../experiments/advance.js';
-import { advanceBatch } from '../trials/batch-service.js';
+import { advanceBatch } from '../trials/batch-progress.js';
 import { type Job, trialJobs } from './job.js';
 import { type Ending, settle } from './settle.js';
 
 /** A worker's hold on one session. `sessionId` is its token: once the lease is lost, its writes are refused. */
 export interface Claim {
   sessionId: string;
+  /** The experiment that pays for it. */
+  experimentId: string | null;
   project: Project;
   conditions: Conditions;
   harness: Harness;
@@ -30,7 +33,8 @@ export interface TrialClaim extends Claim {
 }
 
 export interface WorkClaim extends Claim {
-  request: SessionRequest;
+  /** Null for the proposer. */
+  request: SessionRequest | null;
 }
 
 /** The events not yet stored, and the totals of all. */
@@ -48,7 +52,8 @@ export class WorkService {
       const trial = await tables.trials.claim(id);
       if (!trial) return null;
       return {
-        sessionId: await tables.sessions.startAttempt(trial.projectId, trial.id, lease),
+        sessionId: await tables.sessions.startAttempt(trial, lease),
+        experimentId: trial.experimentId,
         project: await tables.projects.get(trial.projectId),
         conditions: await conditionsOf(tables, trial),
         harness: await tables.generations.harness(trial.harnessDigest),
@@ -61,14 +66,16 @@ export class WorkService {
   claimWork(id: string, lease: Lease): Promise<WorkClaim | null> {
     return this.store.transaction(async (tables) => {
       const session = await tables.sessions.claimWork(id, lease);
-      if (!session?.request) return null;
+      if (!session?.harnessDigest) return null;
       const { request, projectId } = session;
+      const project = await tables.projects.get(projectId);
       await tables.notify({ projectId, subject: 'session', id });
       return {
         sessionId: id,
-        project: await tables.projects.get(projectId),
-        conditions: request.conditions,
-        harness: await tables.generations.harness(request.harnessDigest),
+        experimentId: null,
+        project,
+        conditions: (request ?? project).conditions,
+        harness: await tables.generations.harness(session.harnessDigest),
         request,
       };
     });
@@ -101,25 +108,31 @@ export class WorkService {
     });
   }
 
-  finish({ sessionId, project }: Claim, { events, totals }: Progress, ending: Ending): Promise<Job[]> {
+  finish(
+    { sessionId, project }: Claim,
+    { events, totals }: Progress,
+    charge: Charge,
+    ending: Ending,
+  ): Promise<Job[]> {
     return Change.run(this.store, project.id, GATE, async (change) => {
       const session = await change.tables.sessions.lockHeld(sessionId, false);
       if (!session) return [];
       await change.tables.traces.append(sessionId, events.map(withStorableEvent));
-      return settle(change, session, totals, ending);
+      return settle(change, session, { totals, charge, ending });
     });
   }
 
-  /** Ends the sessions whose worker stopped answering, with what they had spent. Their trials are retried. */
+  /** Ends the sessions whose worker stopped answering, and charges them. Their trials are retried. */
   async reclaimExpired(): Promise<void> {
     for (const { id, projectId } of await this.store.sessions.expired()) {
       await Change.run(this.store, projectId, GATE, async (change) => {
         const session = await change.tables.sessions.lockHeld(id, true);
         if (!session) return;
-        await settle(change, session, session.totals, {
-          kind: 'infrastructure',
-          error: `The worker ${session.worker} was lost.`,
-        });
+        const { totals, worker } = session;
+        // What it spent last is unknown, so all that it was allowed to spend is charged.
+        const hold = (await change.tables.ledger.holds(projectId)).find(({ sessionId }) => sessionId === id);
+        const ending = { kind: 'infrastructure', error: `The worker ${worker} was lost.` } as const;
+        await settle(change, session, { totals, charge: hold?.held ?? chargeOf(totals.usage), ending });
       });
     }
   }

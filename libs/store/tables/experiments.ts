@@ -5,7 +5,7 @@ import { type Client, type Experiment, idRange, type Modification } from '../row
 type Progress = 'status' | 'sharedTrials' | 'error' | 'endedAt';
 type NewExperiment = Omit<Experiment, 'id' | 'createdAt' | 'sequence' | Exclude<Progress, 'sharedTrials'>>;
 
-export type ExperimentWithModification = Experiment & { modification: Modification };
+export type ExperimentWithModification = Experiment & { modification: Modification | null };
 
 export class ExperimentTable {
   constructor(private readonly client: Client) {}
@@ -66,7 +66,7 @@ export class ExperimentTable {
   finishedAgainst(projectId: string, baselineDigest: string): Promise<ExperimentWithModification[]> {
     return this.client.experiment
       .findMany({ where: { projectId, baselineDigest, status: 'finished' }, include: { modification: true } })
-      .then((rows) => rows.filter((row) => row.modification.experimentId === row.id));
+      .then((rows) => rows.filter((row) => row.modification?.experimentId === row.id));
   }
 
   async list(

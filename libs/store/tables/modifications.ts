@@ -1,3 +1,4 @@
+import type { FrictionSource } from '#core/friction/signals';
 import type { Layer } from '#core/layers';
 import type { State } from '#core/lifecycle';
 import { before, type Page, type PageRequest, toPage } from '../page.js';
@@ -5,8 +6,8 @@ import { type Client, idRange, type Modification } from '../rows.js';
 
 type NewModification = Omit<
   Modification,
-  'id' | 'state' | 'experimentId' | 'approvedBy' | 'createdAt' | 'sequence'
->;
+  'id' | 'state' | 'experimentId' | 'approvedBy' | 'createdAt' | 'sequence' | 'source'
+> & { source?: FrictionSource };
 
 export class ModificationTable {
   constructor(private readonly client: Client) {}

@@ -1,7 +1,8 @@
+import type { Friction } from '#core/friction/signals';
 import type { SessionRequest } from '#core/session';
 import { NO_TOTALS, type TraceTotals } from '#core/trace';
 import { before, type Page, type PageRequest, toPage } from '../page.js';
-import { type Client, idRange, type Session } from '../rows.js';
+import { type Client, idRange, type Session, type Trial } from '../rows.js';
 
 export interface Lease {
   worker: string;
@@ -12,17 +13,27 @@ export interface Lease {
 export class SessionTable {
   constructor(private readonly client: Client) {}
 
-  async startAttempt(projectId: string, trialId: string, lease: Lease): Promise<string> {
+  async startAttempt({ projectId, id: trialId, harnessDigest }: Trial, lease: Lease): Promise<string> {
     const id = crypto.randomUUID();
     await this.client.$executeRaw`
-      INSERT INTO "Session" (id, "projectId", "trialId", status, worker, "leaseUntil", totals)
-      VALUES (${id}::uuid, ${projectId}::uuid, ${trialId}::uuid, 'running', ${lease.worker},
+      INSERT INTO "Session" (id, "projectId", "trialId", kind, "harnessDigest", status, worker, "leaseUntil", totals)
+      VALUES (${id}::uuid, ${projectId}::uuid, ${trialId}::uuid, 'trial', ${harnessDigest}, 'running', ${lease.worker},
         now() + make_interval(secs => ${lease.seconds}), ${JSON.stringify(NO_TOTALS)}::jsonb)`;
     return id;
   }
 
-  queueWork(projectId: string, request: SessionRequest): Promise<Session> {
-    return this.client.session.create({ data: { projectId, request, status: 'queued', totals: NO_TOTALS } });
+  /** With no request, it is the proposer's. */
+  queueWork(projectId: string, harnessDigest: string, request?: SessionRequest): Promise<Session> {
+    return this.client.session.create({
+      data: {
+        projectId,
+        kind: request ? 'work' : 'proposer',
+        harnessDigest,
+        request,
+        status: 'queued',
+        totals: NO_TOTALS,
+      },
+    });
   }
 
   async claimWork(id: string, lease: Lease): Promise<Session | null> {
@@ -70,6 +81,7 @@ export class SessionTable {
     data: Pick<Session, 'status'> & {
       totals?: TraceTotals;
       result?: NonNullable<Session['result']>;
+      friction?: Friction;
       error?: string;
     },
   ): Promise<void> {
@@ -100,7 +112,7 @@ export class SessionTable {
 
   async listWork(projectId: string, page: PageRequest): Promise<Page<Session>> {
     const rows = await this.client.session.findMany({
-      where: { projectId, trialId: null, sequence: before(page) },
+      where: { projectId, kind: { in: ['work', 'imported'] }, sequence: before(page) },
       orderBy: { sequence: 'desc' },
       take: page.limit + 1,
     });

@@ -160,4 +160,10 @@ export class TrialTable {
     });
     return toPage(rows, page, (row) => row.sequence);
   }
+
+  async unqueueAutonomous(projectId: string): Promise<void> {
+    await this.client.$executeRaw`
+      UPDATE "Trial" SET status = 'pending' WHERE status = 'queued' AND "experimentId" IN (
+        SELECT id FROM "Experiment" WHERE "projectId" = ${projectId}::uuid AND autonomous)`;
+  }
 }

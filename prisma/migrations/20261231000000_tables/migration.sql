@@ -11,7 +11,10 @@ CREATE TYPE "GenerationCause" AS ENUM ('initial', 'apply', 'revert', 'rollback')
 CREATE TYPE "RunStatus" AS ENUM ('running', 'finished', 'cancelled', 'failed');
 
 -- CreateEnum
-CREATE TYPE "BatchPurpose" AS ENUM ('solve', 'check');
+CREATE TYPE "ExperimentPurpose" AS ENUM ('validation', 'screening', 'monitor', 'window');
+
+-- CreateEnum
+CREATE TYPE "BatchPurpose" AS ENUM ('solve', 'check', 'probe');
 
 -- CreateEnum
 CREATE TYPE "TrialMode" AS ENUM ('agent', 'start', 'solution');
@@ -21,6 +24,9 @@ CREATE TYPE "TrialStatus" AS ENUM ('pending', 'queued', 'running', 'finished', '
 
 -- CreateEnum
 CREATE TYPE "SessionStatus" AS ENUM ('queued', 'running', 'finished', 'failed', 'cancelled');
+
+-- CreateEnum
+CREATE TYPE "SessionKind" AS ENUM ('trial', 'work', 'imported', 'proposer');
 
 -- CreateTable
 CREATE TABLE "Token" (
@@ -47,6 +53,9 @@ CREATE TABLE "Project" (
     "head" JSONB,
     "generation" INTEGER NOT NULL,
     "frozenReason" TEXT,
+    "webhookCursor" INTEGER NOT NULL DEFAULT 0,
+    "webhookBusyUntil" TIMESTAMPTZ(3),
+    "webhookError" TEXT,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
     "sequence" SERIAL NOT NULL,
 
@@ -97,6 +106,7 @@ CREATE TABLE "Modification" (
     "state" "ModificationState" NOT NULL DEFAULT 'proposed',
     "parentId" UUID,
     "sessionId" UUID,
+    "source" JSONB,
     "experimentId" UUID,
     "proposedBy" TEXT NOT NULL,
     "approvedBy" TEXT,
@@ -124,7 +134,8 @@ CREATE TABLE "Generation" (
 CREATE TABLE "Experiment" (
     "id" UUID NOT NULL,
     "projectId" UUID NOT NULL,
-    "modificationId" UUID NOT NULL,
+    "purpose" "ExperimentPurpose" NOT NULL,
+    "modificationId" UUID,
     "evidenceKey" TEXT NOT NULL,
     "continuesId" UUID,
     "generation" INTEGER NOT NULL,
@@ -133,6 +144,7 @@ CREATE TABLE "Experiment" (
     "candidateDigest" TEXT NOT NULL,
     "design" JSONB NOT NULL,
     "autonomousIndex" INTEGER,
+    "autonomous" BOOLEAN NOT NULL,
     "concurrency" INTEGER NOT NULL,
     "status" "RunStatus" NOT NULL DEFAULT 'running',
     "reading" JSONB NOT NULL,
@@ -167,6 +179,7 @@ CREATE TABLE "Batch" (
     "harnessDigest" TEXT NOT NULL,
     "concurrency" INTEGER NOT NULL,
     "planned" INTEGER NOT NULL,
+    "autonomous" BOOLEAN NOT NULL,
     "status" "RunStatus" NOT NULL DEFAULT 'running',
     "spend" JSONB NOT NULL,
     "error" TEXT,
@@ -206,6 +219,11 @@ CREATE TABLE "Session" (
     "id" UUID NOT NULL,
     "projectId" UUID NOT NULL,
     "trialId" UUID,
+    "kind" "SessionKind" NOT NULL,
+    "harnessDigest" TEXT,
+    "friction" JSONB,
+    "origin" JSONB,
+    "sourceKey" TEXT,
     "request" JSONB,
     "status" "SessionStatus" NOT NULL,
     "worker" TEXT,
@@ -218,6 +236,51 @@ CREATE TABLE "Session" (
     "sequence" SERIAL NOT NULL,
 
     CONSTRAINT "Session_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "Hold" (
+    "sessionId" UUID NOT NULL,
+    "projectId" UUID NOT NULL,
+    "experimentId" UUID,
+    "usd" DOUBLE PRECISION NOT NULL,
+    "tokens" DOUBLE PRECISION NOT NULL,
+    "spentUsd" DOUBLE PRECISION NOT NULL,
+    "spentTokens" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "Hold_pkey" PRIMARY KEY ("sessionId")
+);
+
+-- CreateTable
+CREATE TABLE "LedgerEntry" (
+    "projectId" UUID NOT NULL,
+    "number" INTEGER NOT NULL,
+    "sessionId" UUID NOT NULL,
+    "at" TIMESTAMPTZ(3) NOT NULL,
+    "usd" DOUBLE PRECISION NOT NULL,
+    "tokens" DOUBLE PRECISION NOT NULL,
+    "seconds" DOUBLE PRECISION NOT NULL,
+    "totalUsd" DOUBLE PRECISION NOT NULL,
+    "totalTokens" DOUBLE PRECISION NOT NULL,
+    "totalSeconds" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "LedgerEntry_pkey" PRIMARY KEY ("projectId","number")
+);
+
+-- CreateTable
+CREATE TABLE "LoopRun" (
+    "id" UUID NOT NULL,
+    "projectId" UUID NOT NULL,
+    "applies" BOOLEAN NOT NULL,
+    "startedBy" TEXT NOT NULL,
+    "concurrency" INTEGER NOT NULL,
+    "status" "RunStatus" NOT NULL DEFAULT 'running',
+    "progress" JSONB NOT NULL,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "endedAt" TIMESTAMPTZ(3),
+    "sequence" SERIAL NOT NULL,
+
+    CONSTRAINT "LoopRun_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -335,7 +398,10 @@ CREATE UNIQUE INDEX "Session_sequence_key" ON "Session"("sequence");
 CREATE INDEX "Session_trialId_idx" ON "Session"("trialId");
 
 -- CreateIndex
-CREATE INDEX "Session_projectId_trialId_sequence_idx" ON "Session"("projectId", "trialId", "sequence");
+CREATE INDEX "Session_projectId_kind_sequence_idx" ON "Session"("projectId", "kind", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Session_projectId_kind_createdAt_idx" ON "Session"("projectId", "kind", "createdAt");
 
 -- CreateIndex
 CREATE INDEX "Session_leaseUntil_idx" ON "Session"("leaseUntil");
@@ -344,10 +410,34 @@ CREATE INDEX "Session_leaseUntil_idx" ON "Session"("leaseUntil");
 CREATE INDEX "Session_status_idx" ON "Session"("status");
 
 -- CreateIndex
+CREATE UNIQUE INDEX "Session_projectId_sourceKey_key" ON "Session"("projectId", "sourceKey");
+
+-- CreateIndex
+CREATE INDEX "Hold_projectId_idx" ON "Hold"("projectId");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "LedgerEntry_sessionId_key" ON "LedgerEntry"("sessionId");
+
+-- CreateIndex
+CREATE INDEX "LedgerEntry_projectId_at_number_idx" ON "LedgerEntry"("projectId", "at", "number");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "LoopRun_sequence_key" ON "LoopRun"("sequence");
+
+-- CreateIndex
+CREATE INDEX "LoopRun_projectId_sequence_idx" ON "LoopRun"("projectId", "sequence");
+
+-- CreateIndex
+CREATE INDEX "LoopRun_status_idx" ON "LoopRun"("status");
+
+-- CreateIndex
 CREATE INDEX "RecallEntry_words_idx" ON "RecallEntry" USING GIN ("words");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_chain_at_idx" ON "AuditEntry"("chain", "at");
+
+-- CreateIndex
+CREATE INDEX "AuditEntry_chain_action_number_idx" ON "AuditEntry"("chain", "action", "number");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_subjectId_idx" ON "AuditEntry"("subjectId");

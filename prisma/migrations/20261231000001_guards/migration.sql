@@ -9,11 +9,11 @@ END $$;
 DO $$
 DECLARE name text;
 BEGIN
-  FOREACH name IN ARRAY ARRAY['AuditEntry', 'Generation', 'Harness', 'Suite', 'TaskVersion', 'Blob', 'TraceEvent'] LOOP
+  FOREACH name IN ARRAY ARRAY['AuditEntry', 'Generation', 'Harness', 'Suite', 'TaskVersion', 'Blob', 'TraceEvent', 'LedgerEntry'] LOOP
     EXECUTE format('CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON %I
       FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()', name);
   END LOOP;
-  FOREACH name IN ARRAY ARRAY['AuditHead', 'Project', 'Modification', 'Experiment', 'Batch', 'Trial', 'Session'] LOOP
+  FOREACH name IN ARRAY ARRAY['AuditHead', 'Project', 'Modification', 'Experiment', 'Batch', 'Trial', 'Session', 'LoopRun'] LOOP
     EXECUTE format('CREATE TRIGGER never_deleted BEFORE DELETE OR TRUNCATE ON %I
       FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()', name);
   END LOOP;

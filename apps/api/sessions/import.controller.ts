@@ -1,0 +1,4 @@
+import { ProjectController } from '../http/project-scope.js';
+
+@ProjectController('Sessions')
+export class ImportController {}

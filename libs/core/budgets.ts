@@ -1,0 +1,61 @@
+import { z } from 'zod';
+import { formatCount, formatUsd } from './format.js';
+import { totalTokens, type Usage } from './usage.js';
+
+/** What sessions use up. `seconds` is agents' time, summed over the sessions. */
+export interface Charge {
+  usd: number;
+  tokens: number;
+  seconds: number;
+}
+
+export const NO_CHARGE: Charge = { usd: 0, tokens: 0, seconds: 0 };
+const UNITS = ['usd', 'tokens', 'seconds'] as const;
+
+// oxlint-disable-next-line typescript/explicit-function-return-type -- the schema is its own best description
+function allowance({ usd, tokens, seconds }: Charge) {
+  return z.strictObject({
+    usd: z.number().positive().default(usd),
+    tokens: z.int().positive().default(tokens),
+    seconds: z.number().positive().default(seconds),
+  });
+}
+
+export const budgetsSchema = z.strictObject({
+  trial: allowance({ usd: 5, tokens: 10_000_000, seconds: 3600 }).prefault({}),
+  validation: allowance({ usd: 100, tokens: 300_000_000, seconds: 48 * 3600 }).prefault({}),
+  /** Over the last `gate.windowDays`. */
+  window: allowance({ usd: 250, tokens: 750_000_000, seconds: 168 * 3600 }).prefault({}),
+  /** These two count what the loop activates, not what an operator does. */
+  activationsPerWindow: z.int().min(0).default(3),
+  activationsPerAudit: z.int().min(0).default(5),
+  /** Of the harness's text that is in every request. */
+  promptChars: z.int().positive().default(100_000),
+});
+export type Budgets = z.infer<typeof budgetsSchema>;
+
+/** An unknown price adds no dollars; the token budget is what bounds such a model. */
+export function chargeOf(usage: Usage | null, seconds = 0): Charge {
+  return { usd: usage?.costUsd ?? 0, tokens: usage ? totalTokens(usage) : 0, seconds };
+}
+
+export function addCharges(...charges: Charge[]): Charge {
+  return charges.reduce(
+    (sum, { usd, tokens, seconds }) => ({
+      usd: sum.usd + usd,
+      tokens: sum.tokens + tokens,
+      seconds: sum.seconds + seconds,
+    }),
+    NO_CHARGE,
+  );
+}
+
+export function exceededUnit(charge: Charge, limit: Charge): keyof Charge | undefined {
+  return UNITS.find((unit) => charge[unit] > limit[unit]);
+}
+
+export function formatCharge(unit: keyof Charge, amount: number): string {
+  return unit === 'usd'
+    ? formatUsd(amount)
+    : formatCount(Math.round(amount), unit === 'tokens' ? 'token' : 'second');
+}

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+
+export const signalSchema = z.enum([
+  'turns_per_task',
+  'tokens_per_task',
+  'repeated_errors',
+  'retracements',
+  'avoidable_prompts',
+  'missing_tool_failures',
+  'harness_artifacts_available',
+  'harness_artifacts_loaded',
+  'harness_activation_failures',
+  'harness_adherence_checks',
+  'harness_adherence_misses',
+  'objective_success',
+]);
+export type Signal = z.infer<typeof signalSchema>;
+
+/** A signal that the trace can't show is absent, which is not zero. */
+export const frictionSchema = z
+  .object({
+    signals: z.partialRecord(
+      signalSchema,
+      z.object({
+        count: z.number(),
+        events: z.array(z.int()).describe('The indexes of the events behind it'),
+      }),
+    ),
+    /** By slot: how each part of the harness fared. */
+    artifacts: z.record(z.string(), z.object({ uses: z.int(), errors: z.int() })),
+  })
+  .meta({ id: 'Friction' });
+export type Friction = z.infer<typeof frictionSchema>;
+
+/** What a proposal answers. */
+export const frictionSourceSchema = z
+  .strictObject({
+    signal: signalSchema,
+    summary: z.string().max(2000),
+    sessionIds: z.array(z.uuid()).max(50),
+  })
+  .meta({ id: 'FrictionSource' });
+export type FrictionSource = z.infer<typeof frictionSourceSchema>;

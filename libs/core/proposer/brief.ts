@@ -1,0 +1,29 @@
+import type { AgentConfig } from '../agent-config.js';
+import type { Friction } from '../friction/signals.js';
+import type { Verdict } from '../gate/reading.js';
+import type { Member } from '../harness.js';
+import type { State } from '../lifecycle.js';
+import type { Payload } from '../payloads/payload.js';
+import type { TraceEvent } from '../trace.js';
+
+export interface BriefSession {
+  id: string;
+  /** Null for real work. Otherwise a task of the train split. */
+  taskId: string | null;
+  friction: Friction;
+  /** Untrusted text. */
+  events: TraceEvent[];
+  /** What the failed criteria printed. Untrusted text. */
+  graderOutput?: string;
+}
+
+/** All that a proposer is shown. Nothing in it comes from the holdout or the probe split. */
+export interface Brief {
+  agent: AgentConfig;
+  active: Member[];
+  /** Under the live harness, or imported. Newest first. */
+  sessions: BriefSession[];
+  archive: { id: string; description: string; payload: Payload; state: State; verdict: Verdict | null }[];
+  /** The most proposals that are wanted. */
+  limit: number;
+}

@@ -1,0 +1,54 @@
+import { addCharges, type Charge, exceededUnit, formatCharge } from '#core/budgets';
+import { DAY_MS } from '#core/duration';
+import { BudgetError } from '#core/errors';
+import type { Experiment, Project } from '#store/rows';
+import type { Tables } from '#store/store';
+
+/** A budget that sessions share, and what the ledger has against it. */
+export interface Account {
+  scope: BudgetError['scope'];
+  limit: Charge;
+  charged: Charge;
+}
+
+export function windowStart({ conditions }: Project): Date {
+  return new Date(Date.now() - conditions.policy.gate.windowDays * DAY_MS);
+}
+
+/** The limits are those in force now, so lowering one takes effect on what is running. */
+export async function accountsOf(
+  tables: Tables,
+  project: Project,
+  experiment?: Pick<Experiment, 'spend'> | null,
+): Promise<Account[]> {
+  const { window, validation } = project.conditions.policy.budgets;
+  const accounts: Account[] = [
+    { scope: 'window', limit: window, charged: await tables.ledger.since(project.id, windowStart(project)) },
+  ];
+  if (experiment)
+    accounts.push({ scope: 'validation', limit: validation, charged: experiment.spend.charged });
+  return accounts;
+}
+
+/** The error for an account that can't take this much more, if it can't. */
+export function overdraft({ scope, limit, charged }: Account, ...more: Charge[]): BudgetError | undefined {
+  const unit = exceededUnit(addCharges(charged, ...more), limit);
+  if (!unit) return undefined;
+  const after =
+    scope === 'window' ? 'or wait for older spend to leave the window' : 'and validate again to go on';
+  return new BudgetError(
+    scope,
+    `The ${scope}'s budget of ${formatCharge(unit, limit[unit])} is used up. Raise policy.budgets.${scope}.${unit}, ${after}.`,
+  );
+}
+
+export async function findOverdraft(
+  ...args: Parameters<typeof accountsOf>
+): Promise<BudgetError | undefined> {
+  return (await accountsOf(...args)).map((account) => overdraft(account)).find(Boolean);
+}
+
+export async function refuseIfOverdrawn(...args: Parameters<typeof accountsOf>): Promise<void> {
+  const error = await findOverdraft(...args);
+  if (error) throw error;
+}

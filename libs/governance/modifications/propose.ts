@@ -1,0 +1,109 @@
+import { GATE, LOOP } from '#core/actor';
+import { digestOf } from '#core/digest';
+import { ConflictError, InvalidInputError } from '#core/errors';
+import type { Layer } from '#core/layers';
+import { fingerprintOf, layerOf, type Payload } from '#core/payloads/payload';
+import type { Proposal } from '#core/proposal';
+import { storable } from '#core/text';
+import type { Modification } from '#store/rows';
+import type { Change } from '../change.js';
+import { tasksOfSplit } from '../experiments/tasks.js';
+import { harnessOf, liveHarness } from '../live-harness.js';
+import { activeWith, candidateHarness, evidenceKeyOf } from './candidate.js';
+
+export interface Proposed {
+  modification: Modification;
+  isNew: boolean;
+}
+
+/** Submitting the same again gives the modification that already stands for it. */
+export async function propose(
+  change: Change,
+  proposal: Proposal,
+  sessionId: string | null,
+): Promise<Proposed> {
+  const { tables, project, actor } = change;
+  const { payload, metric } = proposal;
+  const twins = await tables.modifications.withFingerprint(project.id, fingerprintOf(payload));
+  const same = twins.find((twin) => digestOf(twin.payload) === digestOf(payload) && twin.metric === metric);
+  if (same && (await stillStands(change, same))) return { modification: same, isNew: false };
+  if (actor.role !== 'operator') await refuseIfTurnedDown(change, twins);
+
+  const parent = proposal.parent ? await referredTo(change, 'parent', proposal.parent) : twins[0];
+  const modification = await createModification(change, proposal, parent?.id ?? null, sessionId);
+  // Throwing here undoes the row, so a change that can't be tried is never stored.
+  candidateHarness(project, await liveHarness(tables, project), modification);
+  return { modification, isNew: true };
+}
+
+export async function createModification(
+  change: Change,
+  { description, payload, metric, source }: Proposal,
+  parentId: string | null,
+  sessionId: string | null,
+): Promise<Modification> {
+  const modification = await change.tables.modifications.create({
+    projectId: change.project.id,
+    description,
+    payload,
+    fingerprint: fingerprintOf(payload),
+    metric,
+    layer: await layerIn(change, payload),
+    parentId,
+    sessionId,
+    source: storable(source),
+    proposedBy: change.actor.name,
+  });
+  const detail = { description, layer: modification.layer, payloadDigest: digestOf(payload), sessionId };
+  await change.record('modification_proposed', { subjectId: modification.id, detail });
+  await change.notify('modification', modification.id);
+  return modification;
+}
+
+/** What was rolled back or vetoed comes back only by an operator's hand. */
+async function refuseIfTurnedDown(
+  { tables, project }: Change,
+  twins: readonly Modification[],
+): Promise<void> {
+  for (const { id, state } of twins) {
+    const rejection = (await tables.audit.about(project.id, id)).find(
+      ({ action }) => action === 'modification_rejected',
+    );
+    const isVetoed = rejection && rejection.actor !== GATE.name && rejection.actor !== LOOP.name;
+    if (state === 'retired' || (state === 'rejected' && isVetoed)) {
+      throw new ConflictError(
+        `The same change was ${state} as modification ${id}. Only an operator may propose it again.`,
+      );
+    }
+  }
+}
+
+/** A rejection stands for as long as the question that the gate answered is the same. */
+async function stillStands({ tables, project }: Change, modification: Modification): Promise<boolean> {
+  if (modification.state === 'retired') return false;
+  if (modification.state !== 'rejected') return true;
+  if (!modification.experimentId) return false;
+  const { evidenceKey, reading } = await tables.experiments.get(modification.experimentId);
+  if (reading.verdict !== 'no_gain' && reading.verdict !== 'regressed') return false;
+  const live = await liveHarness(tables, project);
+  const candidate = harnessOf(activeWith(live.modifications, modification));
+  return (
+    evidenceKey ===
+    evidenceKeyOf(project, live.harness, candidate, await tasksOfSplit(tables, project, 'holdout'))
+  );
+}
+
+async function layerIn(change: Change, payload: Payload): Promise<Layer> {
+  if (payload.kind !== 'removal') return layerOf(payload);
+  return (await referredTo(change, 'payload.modification', payload.modification)).layer;
+}
+
+async function referredTo({ tables, project }: Change, field: string, id: string): Promise<Modification> {
+  const [modification] = await tables.modifications.startingWith(project.id, id);
+  if (!modification) {
+    throw new InvalidInputError(
+      `${field} names no modification of this project; \`pawl modification list\` has their ids.`,
+    );
+  }
+  return modification;
+}

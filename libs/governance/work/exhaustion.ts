@@ -1,0 +1,27 @@
+import { GATE } from '#core/actor';
+import type { BudgetError } from '#core/errors';
+import type { Experiment } from '#store/rows';
+import type { Change } from '../change.js';
+import { stopExperiment } from '../experiments/ending.js';
+import { freeze } from '../freeze.js';
+import { endBatch } from '../trials/batch-progress.js';
+
+/** Stops what the budget paid for, and freezes the loop. An operator's own validation freezes nothing: they are there. */
+export async function exhaust(
+  change: Change,
+  { scope, message }: Pick<BudgetError, 'scope' | 'message'>,
+  payer?: Experiment,
+): Promise<void> {
+  const { tables, project } = change;
+  const isStopped = ({ id, projectId }: { id: string; projectId: string }): boolean =>
+    projectId === project.id && (scope === 'window' || id === payer?.id);
+  for (const { id } of (await tables.experiments.running()).filter(isStopped)) {
+    await stopExperiment(change, await tables.experiments.get(id), 'failed', message);
+  }
+  for (const { id } of (await tables.batches.running()).filter(isStopped)) {
+    const batch = await tables.batches.get(id);
+    if (batch.purpose !== 'check') await endBatch(change, batch, 'failed', message);
+  }
+  if (project.frozenReason === null && (scope === 'window' || payer?.autonomous))
+    await freeze(change, message, GATE);
+}

@@ -1,0 +1,5 @@
+import type { Client } from '../rows.js';
+
+export class ImportTable {
+  constructor(private readonly client: Client) {}
+}

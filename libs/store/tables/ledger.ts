@@ -1,0 +1,58 @@
+import { addCharges, type Charge, NO_CHARGE } from '#core/budgets';
+import type { Client } from '../rows.js';
+
+export interface Hold {
+  sessionId: string;
+  experimentId: string | null;
+  held: Charge;
+  spent: Charge;
+}
+
+/** Write only under the project's lock, which is what keeps the running totals right. */
+export class LedgerTable {
+  constructor(private readonly client: Client) {}
+
+  /** Enters what a session used, and releases its hold. */
+  async charge(projectId: string, sessionId: string, { usd, tokens, seconds }: Charge): Promise<void> {
+    await this.client.$executeRaw`
+      WITH released AS (DELETE FROM "Hold" WHERE "sessionId" = ${sessionId}::uuid),
+      last AS (SELECT * FROM "LedgerEntry" WHERE "projectId" = ${projectId}::uuid ORDER BY number DESC LIMIT 1)
+      INSERT INTO "LedgerEntry"
+        ("projectId", number, "sessionId", at, usd, tokens, seconds, "totalUsd", "totalTokens", "totalSeconds")
+      SELECT ${projectId}::uuid, coalesce(last.number, 0) + 1, ${sessionId}::uuid, clock_timestamp(),
+        given.usd, given.tokens, given.seconds, coalesce("totalUsd", 0) + given.usd,
+        coalesce("totalTokens", 0) + given.tokens, coalesce("totalSeconds", 0) + given.seconds
+      FROM (VALUES (${usd}::float8, ${tokens}::float8, ${seconds}::float8)) given(usd, tokens, seconds)
+      LEFT JOIN last ON true`;
+  }
+
+  async since(projectId: string, start: Date): Promise<Charge> {
+    const ends = await this.client.$queryRaw<Charge[]>`
+      (SELECT "totalUsd" AS usd, "totalTokens" AS tokens, "totalSeconds" AS seconds FROM "LedgerEntry"
+        WHERE "projectId" = ${projectId}::uuid ORDER BY number DESC LIMIT 1)
+      UNION ALL
+      (SELECT -"totalUsd", -"totalTokens", -"totalSeconds" FROM "LedgerEntry"
+        WHERE "projectId" = ${projectId}::uuid AND at < ${start} ORDER BY at DESC, number DESC LIMIT 1)`;
+    return addCharges(...ends);
+  }
+
+  async holds(projectId: string): Promise<Hold[]> {
+    const rows = await this.client.hold.findMany({ where: { projectId } });
+    return rows.map(({ sessionId, experimentId, usd, tokens, spentUsd, spentTokens }) => ({
+      sessionId,
+      experimentId,
+      held: { ...NO_CHARGE, usd, tokens },
+      spent: { ...NO_CHARGE, usd: spentUsd, tokens: spentTokens },
+    }));
+  }
+
+  async setHold(projectId: string, { sessionId, experimentId, held, spent }: Hold): Promise<void> {
+    const amounts = { usd: held.usd, tokens: held.tokens, spentUsd: spent.usd, spentTokens: spent.tokens };
+    await this.client.hold.upsert({
+      where: { sessionId },
+      create: { sessionId, projectId, experimentId, ...amounts },
+      update: amounts,
+      select: { sessionId: true },
+    });
+  }
+}
