@@ -9,7 +9,7 @@ import { textSchema } from '#core/text';
 import { filesForAgent } from './commit-files.js';
 import { GitRepository } from './git-repository.js';
 import { LocalBlobs } from './local-blobs.js';
-import { shownPath } from './text-file.js';
+import { fileError, shownPath } from './text-file.js';
 import { findYaml, readYaml } from './yaml-file.js';
 
 const PARTS = ['workspace', 'uncommitted', 'hidden', 'solution'];
@@ -77,6 +77,20 @@ export async function loadSuite(suitePath: string, repositoryDir: string): Promi
     folders: [suiteDir, ...new Set(elsewhere)],
     usesCommits: tasks.some(({ isCommit }) => isCommit),
   };
+}
+
+/** One task outside any suite. If it starts from a commit, its own folder is left out of the starting files. */
+export async function loadTaskFolder(
+  folder: string,
+  repositoryDir: string,
+): Promise<{ task: Task; blobs: LocalBlobs }> {
+  const suiteDir = await realpath(folder).catch((error: unknown) => {
+    throw fileError(folder, error);
+  });
+  const repository = await GitRepository.around(repositoryDir);
+  const blobs = new LocalBlobs(repository);
+  const { task } = await loadTask(path.resolve(folder), { suiteDir, repository, blobs });
+  return { task, blobs };
 }
 
 async function loadTask(
