@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { ApiError } from '#api/client/client';
 import { messageOf, PawlError } from '#core/errors';
+import { visible } from '#core/text';
 import { VERSION } from '#core/version';
 import { EXIT_ERROR } from './command.js';
 import { addAsk } from './commands/ask.js';
@@ -19,7 +20,7 @@ import { addServe } from './commands/serve.js';
 import { addStatus } from './commands/status.js';
 import { addToken } from './commands/token.js';
 import { addTrial } from './commands/trial.js';
-import { note, printJson, safe, Styled } from './output/terminal.js';
+import { note, printJson, Styled } from './output/terminal.js';
 import { interrupted } from './server/interrupt.js';
 
 const EXIT_INTERRUPTED = 130;
@@ -28,7 +29,7 @@ const program = new Command('pawl')
   .description('Is this change to my agent better? Pawl answers with a controlled experiment.')
   .version(VERSION)
   .showHelpAfterError('Add --help to see how to use it.')
-  .configureOutput({ outputError: (text, write) => write(safe(text)) })
+  .configureOutput({ outputError: (text, write) => write(visible(text)) })
   .exitOverride();
 
 const COMMANDS = [

@@ -1,7 +1,5 @@
 import { styleText } from 'node:util';
-
-/** Controls and the marks that reorder text: with them, an agent's output could redraw or disguise the screen. */
-const UNSAFE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
+import { visible } from '#core/text';
 
 type Style = 'bold' | 'dim' | 'green' | 'red' | 'yellow' | 'cyan';
 
@@ -19,14 +17,8 @@ export type Line = Span | readonly Span[];
 export const bold = (text: string): Styled => new Styled('bold', text);
 export const dim = (text: string): Styled => new Styled('dim', text);
 
-export function safe(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(UNSAFE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
-
 export function oneLine(text: string, width = 80): string {
-  const flat = safe(text).replace(/\s+/g, ' ').trim();
+  const flat = visible(text).replace(/\s+/g, ' ').trim();
   return flat.length > width ? `${flat.slice(0, width - 1)}…` : flat;
 }
 
@@ -35,8 +27,8 @@ function render(line: Line, stream: NodeJS.WriteStream): string {
   return [line]
     .flat()
     .map((span) => {
-      if (typeof span === 'string') return safe(span);
-      return colours ? styleText(span.style, safe(span.text), { stream }) : safe(span.text);
+      if (typeof span === 'string') return visible(span);
+      return colours ? styleText(span.style, visible(span.text), { stream }) : visible(span.text);
     })
     .join('');
 }
@@ -52,7 +44,7 @@ export function note(...lines: Line[]): void {
 }
 
 export function printJson(value: unknown): void {
-  // Within a JSON string, the escapes that `safe` writes mean the same characters.
+  // Within a JSON string, the escapes that `visible` writes mean the same characters.
   print(JSON.stringify(value, null, 2));
 }
 
