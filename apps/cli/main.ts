@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { ApiError } from '#api/client/client';
 import { messageOf, PawlError } from '#core/errors';
-import { visible } from '#core/text';
+import { visible } from '#core/format';
 import { VERSION } from '#core/version';
 import { EXIT_ERROR } from './command.js';
 import { addAsk } from './commands/ask.js';

@@ -1,4 +1,5 @@
 import type { Metric } from './gate/metrics.js';
+import type { Usage } from './usage.js';
 
 // How figures read, in the terminal and in the dashboard alike. This file imports nothing that runs.
 
@@ -17,6 +18,13 @@ export const METRIC_LABELS: Record<Metric, string> = {
 
 export function formatCount(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function formatUsage(usage: Usage | null): string {
+  if (!usage) return 'no usage reported';
+  const { costUsd, ...tokens } = usage;
+  const total = Object.values(tokens).reduce((sum, count) => sum + count, 0);
+  return `${formatCount(total, 'token')}, ${costUsd === null ? 'price unknown' : formatUsd(costUsd)}`;
 }
 
 export function formatShare(share: number, digits = 0): string {
@@ -42,4 +50,13 @@ export function formatDelta(metric: Metric, delta: number): string {
 
 export function shortId(id: string): string {
   return id.slice(0, 8);
+}
+
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
+
+/** Spells out controls and the marks that reorder text, with which an agent could redraw or disguise what is read. */
+export function visible(text: string): string {
+  return text
+    .replaceAll('\r\n', '\n')
+    .replace(UNSEEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }

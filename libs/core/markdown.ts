@@ -1,4 +1,4 @@
-import { visible } from './text.js';
+import { visible } from './format.js';
 
 /** One line of text that stays text: no link, image, tag, mention or table break comes of it. */
 export function escapeMarkdown(text: string): string {

@@ -21,12 +21,3 @@ export function storable<T>(value: T): T {
     Object.entries(value).map(([key, inner]) => [storable(key), storable(inner)]),
   ) as T;
 }
-
-const UNSEEN = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
-
-/** Spells out controls and the marks that reorder text, with which an agent could redraw or disguise what is read. */
-export function visible(text: string): string {
-  return text
-    .replaceAll('\r\n', '\n')
-    .replace(UNSEEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}

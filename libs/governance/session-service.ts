@@ -6,6 +6,7 @@ import type { Head, SessionRequest } from '#core/session';
 import type { Page, PageRequest } from '#store/page';
 import type { Project, Session } from '#store/rows';
 import type { Store } from '#store/store';
+import type { SessionFilter } from '#store/tables/sessions';
 import type { TimedEvent } from '#store/tables/traces';
 import { refuseIfOverdrawn } from './budgets.js';
 import { Change } from './change.js';
@@ -76,8 +77,8 @@ export class SessionService {
     return session;
   }
 
-  list(project: Project, page: PageRequest): Promise<Page<Session>> {
-    return this.store.sessions.listWork(project.id, page);
+  list(project: Project, filter: SessionFilter, page: PageRequest): Promise<Page<Session>> {
+    return this.store.sessions.list(project.id, filter, page);
   }
 
   events(session: Session, page: PageRequest): Promise<Page<TimedEvent>> {
@@ -94,6 +95,8 @@ export class SessionService {
     const session = await this.get(project, id, actor);
     if (session.trialId)
       throw new ConflictError("That is a trial's session; cancel its experiment or batch.");
+    if (session.kind === 'imported')
+      throw new ConflictError('That session was imported, so nothing of it runs.');
     if (session.endedAt) throw new ConflictError(`The session has ended already: it is ${session.status}.`);
     return Change.run(this.store, project.id, actor, async (change) => {
       await change.tables.sessions.cancelWork(session.id);

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Actor } from '#core/actor';
 import { changedSince } from '#core/conditions';
 import { metricSchema } from '#core/gate/metrics';
+import { gatePolicySchema } from '#core/gate/policy';
 import { readingSchema, type Warning, warningSchema } from '#core/gate/reading';
 import { runStatusSchema } from '#core/spend';
 import { usageSchema } from '#core/usage';
@@ -25,6 +26,7 @@ export const experimentSchema = readingSchema
     modification: modificationSummarySchema.nullable().describe('Null where the purpose is `window`'),
     primary: metricSchema,
     alpha: z.number(),
+    policy: gatePolicySchema,
     trials: z.int().describe('Graded trials paid for, with those of the experiments that it continues'),
     sharedTrials: z.int().describe('Baseline trials that other experiments paid for'),
     maxTrials: z.int(),
@@ -66,6 +68,7 @@ export function experimentView(
     modification: experiment.modification && modificationSummary(experiment.modification),
     primary: design.primary,
     alpha: design.alpha,
+    policy: design.policy,
     trials: spend.trials,
     sharedTrials: experiment.sharedTrials,
     maxTrials: design.policy.maxTrials,

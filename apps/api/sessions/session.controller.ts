@@ -28,6 +28,11 @@ const askSchema = builtinAgentSchema
     follows: z.string().optional().describe('The session to follow up'),
   });
 
+const listQuerySchema = pageQuerySchema.extend({
+  kind: z.enum(['work', 'imported', 'proposer']).optional(),
+  search: textSchema(200).optional().describe('In the prompt or the title, or the start of an id'),
+});
+
 @ProjectController('Sessions')
 export class SessionController {
   constructor(private readonly sessions: SessionService) {}
@@ -61,9 +66,9 @@ export class SessionController {
   @Route({ summary: 'List sessions of real work', roles: EVERYONE, returns: pageOf(sessionSchema) })
   async list(
     @InProject() project: Project,
-    @Query({ schema: pageQuerySchema }) page: PageQuery,
+    @Query({ schema: listQuerySchema }) query: z.infer<typeof listQuerySchema>,
   ): Promise<Page<SessionView>> {
-    return mapPage(await this.sessions.list(project, page), sessionView);
+    return mapPage(await this.sessions.list(project, query, query), sessionView);
   }
 
   @Get('sessions/:id')

@@ -63,7 +63,7 @@ export function addAsk(program: Command): void {
           shortId(item.id),
           timeText(item.createdAt),
           item.status + (item.simulated ? ' [simulated]' : ''),
-          oneLine(item.request?.prompt ?? '', 70),
+          oneLine(item.request?.prompt ?? item.origin?.title ?? '', 70),
         ]);
         return {
           json: page,

@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { visible } from '#core/text';
+import { visible } from '#core/format';
 
 type Style = 'bold' | 'dim' | 'green' | 'red' | 'yellow' | 'cyan';
 

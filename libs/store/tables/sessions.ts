@@ -9,6 +9,12 @@ export interface Lease {
   seconds: number;
 }
 
+export interface SessionFilter {
+  /** By default, real work: run here, or imported. */
+  kind?: Exclude<Session['kind'], 'trial'>;
+  search?: string;
+}
+
 /** Leases run on the database's clock, the one clock that all workers share. */
 export class SessionTable {
   constructor(private readonly client: Client) {}
@@ -110,9 +116,20 @@ export class SessionTable {
     return this.client.session.findMany({ where: { trialId }, orderBy: { sequence: 'asc' } });
   }
 
-  async listWork(projectId: string, page: PageRequest): Promise<Page<Session>> {
+  async list(projectId: string, { kind, search }: SessionFilter, page: PageRequest): Promise<Page<Session>> {
+    const text = { string_contains: search?.replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' } as const;
+    const matches = search && [
+      { request: { path: ['prompt'], ...text } },
+      { origin: { path: ['title'], ...text } },
+      ...(/^[\da-f]{4,8}$/i.test(search) ? [{ id: idRange(search) }] : []),
+    ];
     const rows = await this.client.session.findMany({
-      where: { projectId, kind: { in: ['work', 'imported'] }, sequence: before(page) },
+      where: {
+        projectId,
+        kind: kind ?? { in: ['work', 'imported'] },
+        OR: matches || undefined,
+        sequence: before(page),
+      },
       orderBy: { sequence: 'desc' },
       take: page.limit + 1,
     });

@@ -221,6 +221,7 @@ CREATE TABLE "Session" (
     "trialId" UUID,
     "kind" "SessionKind" NOT NULL,
     "harnessDigest" TEXT,
+    "provider" TEXT,
     "friction" JSONB,
     "origin" JSONB,
     "sourceKey" TEXT,
@@ -302,6 +303,34 @@ CREATE TABLE "RecallEntry" (
     "words" tsvector NOT NULL,
 
     CONSTRAINT "RecallEntry_pkey" PRIMARY KEY ("sessionId","index")
+);
+
+-- CreateTable
+CREATE TABLE "ImportedEvent" (
+    "projectId" UUID NOT NULL,
+    "key" UUID NOT NULL,
+
+    CONSTRAINT "ImportedEvent_pkey" PRIMARY KEY ("projectId","key")
+);
+
+-- CreateTable
+CREATE TABLE "IdempotentRequest" (
+    "digest" TEXT NOT NULL,
+    "requestDigest" TEXT NOT NULL,
+    "status" INTEGER,
+    "body" TEXT,
+    "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "IdempotentRequest_pkey" PRIMARY KEY ("digest")
+);
+
+-- CreateTable
+CREATE TABLE "ProviderBackoff" (
+    "provider" TEXT NOT NULL,
+    "concurrency" INTEGER NOT NULL,
+    "changedAt" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "ProviderBackoff_pkey" PRIMARY KEY ("provider")
 );
 
 -- CreateTable
@@ -432,6 +461,9 @@ CREATE INDEX "LoopRun_status_idx" ON "LoopRun"("status");
 
 -- CreateIndex
 CREATE INDEX "RecallEntry_words_idx" ON "RecallEntry" USING GIN ("words");
+
+-- CreateIndex
+CREATE INDEX "IdempotentRequest_createdAt_idx" ON "IdempotentRequest"("createdAt");
 
 -- CreateIndex
 CREATE INDEX "AuditEntry_chain_at_idx" ON "AuditEntry"("chain", "at");

@@ -9,7 +9,7 @@ END $$;
 DO $$
 DECLARE name text;
 BEGIN
-  FOREACH name IN ARRAY ARRAY['AuditEntry', 'Generation', 'Harness', 'Suite', 'TaskVersion', 'Blob', 'TraceEvent', 'LedgerEntry'] LOOP
+  FOREACH name IN ARRAY ARRAY['AuditEntry', 'Generation', 'Harness', 'Suite', 'TaskVersion', 'Blob', 'TraceEvent', 'LedgerEntry', 'ImportedEvent'] LOOP
     EXECUTE format('CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON %I
       FOR EACH STATEMENT EXECUTE FUNCTION refuse_change()', name);
   END LOOP;
