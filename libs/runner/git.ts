@@ -1,10 +1,8 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { ConfigurationError } from '#core/errors';
-import { searchPath } from '#sandbox/host';
+import { quote, searchPath } from '#sandbox/host';
+import { runScript, type ScriptOptions } from '#sandbox/host-script';
 import type { BytePath, FileContent } from './worktree.js';
 
 export const IDENTITY = { name: 'Agent', email: 'agent@pawl.invalid' };
@@ -18,55 +16,24 @@ export const FAST_IMPORT =
 
 export class GitError extends Error {}
 
-export interface GitScript {
+export interface GitScript extends ScriptOptions {
   /** A repository that Pawl made and that no confined process has written to. */
   gitDir: string;
   cwd: string;
   env: NodeJS.ProcessEnv;
-  input?: Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
-  signal: AbortSignal;
 }
 
-/** Runs git commands on the host in one spawn, with none of the machine's or the user's configuration. */
-export async function runGit(
-  script: string,
-  { gitDir, cwd, env, input = [], signal }: GitScript,
-): Promise<Buffer> {
-  signal.throwIfAborted();
-  const child = spawn('/bin/sh', ['-ec', script], {
-    cwd,
-    env: {
-      PATH: searchPath(env).join(':'),
-      GIT_DIR: gitDir,
-      GIT_CONFIG_NOSYSTEM: '1',
-      GIT_ATTR_NOSYSTEM: '1',
-    },
-    detached: true,
-  });
-  const [output, errors]: [Buffer[], Buffer[]] = [[], []];
-  child.stdout.on('data', (chunk: Buffer) => output.push(chunk));
-  child.stderr.on('data', (chunk: Buffer) => errors.push(chunk));
-  const kill = (): void => {
-    if (child.pid !== undefined && child.exitCode === null && child.signalCode === null)
-      process.kill(-child.pid, 'SIGKILL');
-  };
-  signal.addEventListener('abort', kill);
-  try {
-    const feeding = pipeline(input, child.stdin).then(
-      () => undefined,
-      (error: NodeJS.ErrnoException) => error,
-    );
-    const [[code], inputError] = await Promise.all([once(child, 'close'), feeding]);
-    signal.throwIfAborted();
-    if (code === COMMAND_NOT_FOUND)
-      throw new ConfigurationError("git is not on the worker's PATH. Install git.");
-    if (code === 0) return Buffer.concat(output);
-    if (inputError && !['EPIPE', 'ERR_STREAM_PREMATURE_CLOSE'].includes(inputError.code ?? ''))
-      throw inputError;
-    throw new GitError(`git failed: ${Buffer.concat(errors).toString().trim()}`);
-  } finally {
-    signal.removeEventListener('abort', kill);
-  }
+/** Runs git commands on the host in one script, with none of the machine's or the user's configuration. */
+export async function runGit(script: string, { gitDir, cwd, env, ...options }: GitScript): Promise<Buffer> {
+  const variables = `PATH=${quote(searchPath(env).join(':'))} GIT_DIR=${quote(gitDir)} GIT_CONFIG_NOSYSTEM=1 GIT_ATTR_NOSYSTEM=1`;
+  const { exitCode, stdout, stderr } = await runScript(
+    `set -e; cd ${quote(cwd)}; export ${variables}; ${script}`,
+    options,
+  );
+  if (exitCode === COMMAND_NOT_FOUND)
+    throw new ConfigurationError("git is not on the worker's PATH. Install git.");
+  if (exitCode !== 0) throw new GitError(`git failed: ${stderr}`);
+  return stdout;
 }
 
 /** The least that git takes for a repository. */

@@ -1,12 +1,15 @@
-import type { Stats } from 'node:fs';
-import { chmod, lstat, readdir } from 'node:fs/promises';
-import pLimit from 'p-limit';
+import { chmodSync, lstatSync, readdirSync, type Stats } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { type BytePath, childOf, type Worktree } from './worktree.js';
 
 /** Leaves room for one more name below the kernel's 4,096 bytes. */
 const MAX_FOLDER_PATH_BYTES = 3500;
 /** A folder whose own record is larger holds millions of names. */
 const MAX_FOLDER_BYTES = 64 * 2 ** 20;
+/** A call through Node's thread pool costs ten times the call itself, so they are made in short runs. */
+const ENTRIES_PER_TURN = 500;
+const SMALL_FOLDER_BYTES = 2 ** 16;
 
 export interface Entry {
   kind: 'file' | 'executable' | 'symlink' | 'folder' | 'special';
@@ -25,12 +28,16 @@ function kindOf(stats: Stats): Entry['kind'] {
   return stats.isDirectory() ? 'folder' : 'special';
 }
 
+function unlockNow(path: Buffer): Entry {
+  const stats = lstatSync(path);
+  const needed = stats.isDirectory() ? 0o700 : stats.isFile() ? 0o400 : 0;
+  if ((stats.mode & needed) !== needed) chmodSync(path, (stats.mode & 0o777) | needed);
+  return { kind: kindOf(stats), size: stats.size, changedMs: stats.ctimeMs };
+}
+
 /** Gives the owner back what Pawl needs to read, lay and remove files. */
 export async function unlock(path: Buffer): Promise<Entry> {
-  const stats = await lstat(path);
-  const needed = stats.isDirectory() ? 0o700 : stats.isFile() ? 0o400 : 0;
-  if ((stats.mode & needed) !== needed) await chmod(path, (stats.mode & 0o777) | needed);
-  return { kind: kindOf(stats), size: stats.size, changedMs: stats.ctimeMs };
+  return unlockNow(path);
 }
 
 /**
@@ -39,36 +46,23 @@ export async function unlock(path: Buffer): Promise<Entry> {
  */
 export async function scan(worktree: Worktree, maxEntries: number, signal: AbortSignal): Promise<Listing> {
   const listing: Listing = new Map();
-  const limit = pLimit(32);
-  const assertRoom = (fits: boolean): void => {
+  const folders: [BytePath, Entry][] = [['', unlockNow(worktree.at(''))]];
+  for (const [folder, { size }] of folders) {
     signal.throwIfAborted();
-    if (!fits) throw new TooManyFilesError();
-  };
-  let count = 0;
-
-  const namesIn = async ([folder, { size }]: [BytePath, Entry]): Promise<BytePath[]> => {
-    assertRoom(size < MAX_FOLDER_BYTES && count <= maxEntries);
-    const names = await readdir(worktree.at(folder), 'latin1');
-    assertRoom((count += names.length) <= maxEntries);
-    return names.map((name) => childOf(folder, name));
-  };
-  const inspect = async (path: BytePath): Promise<[BytePath, Entry][]> => {
-    signal.throwIfAborted();
-    const entry = await unlock(worktree.at(path));
-    if (entry.kind === 'folder' && worktree.at(path).length > MAX_FOLDER_PATH_BYTES) {
-      await worktree.discard(path);
-      return [];
-    }
-    listing.set(path, entry);
-    return entry.kind === 'folder' ? [[path, entry]] : [];
-  };
-
-  let folders: [BytePath, Entry][] = [['', await unlock(worktree.at(''))]];
-  while (folders.length > 0) {
-    const paths = (await limit.map(folders, namesIn)).flat();
-    folders = [];
-    for (let from = 0; from < paths.length; from += 256) {
-      folders.push(...(await Promise.all(paths.slice(from, from + 256).map(inspect))).flat());
+    if (size >= MAX_FOLDER_BYTES) throw new TooManyFilesError();
+    const at = worktree.at(folder);
+    const names = size > SMALL_FOLDER_BYTES ? await readdir(at, 'latin1') : readdirSync(at, 'latin1');
+    if (listing.size + names.length > maxEntries) throw new TooManyFilesError();
+    for (const name of names) {
+      const path = childOf(folder, name);
+      const entry = unlockNow(worktree.at(path));
+      if (entry.kind === 'folder' && worktree.at(path).length > MAX_FOLDER_PATH_BYTES) {
+        await worktree.discard(path);
+        continue;
+      }
+      listing.set(path, entry);
+      if (entry.kind === 'folder') folders.push([path, entry]);
+      if (listing.size % ENTRIES_PER_TURN === 0) await yieldTurn(undefined, { signal });
     }
   }
   return listing;

@@ -1,6 +1,6 @@
 import { quote } from './host.js';
 import { type Launcher, type Layout, type Mount, UID } from './layout.js';
-import { PREFER_TO_KILL, requireProgram } from './programs.js';
+import { requireProgram } from './programs.js';
 
 function mountArguments(mount: Mount): string[] {
   switch (mount.kind) {
@@ -17,12 +17,10 @@ function mountArguments(mount: Mount): string[] {
  * Root owns the devices that bubblewrap binds, and could change their modes on the host. A bind
  * inherits `ro` from its source, and a device on a read-only mount can still be written.
  */
-async function prelude(env: NodeJS.ProcessEnv): Promise<Launcher> {
-  const script = `${PREFER_TO_KILL}; exec "$@"`;
-  if (process.getuid?.() !== 0) return ['/bin/sh', '-c', script, 'sh'];
-  const freezeDevices = `${quote(await requireProgram('mount', env))} -n -o remount,bind,ro /dev || exit`;
-  const unshare = await requireProgram('unshare', env);
-  return [unshare, '--map-root-user', '--mount', '/bin/sh', '-c', `${freezeDevices}; ${script}`, 'sh'];
+async function prelude(env: NodeJS.ProcessEnv): Promise<string[]> {
+  if (process.getuid?.() !== 0) return [];
+  const script = `${quote(await requireProgram('mount', env))} -n -o remount,bind,ro /dev && exec "$@"`;
+  return [await requireProgram('unshare', env), '--map-root-user', '--mount', '/bin/sh', '-c', script, 'sh'];
 }
 
 export async function bubblewrapLauncher(layout: Layout, env: NodeJS.ProcessEnv): Promise<Launcher> {

@@ -27,7 +27,7 @@ export interface Confinement {
   worktree: string;
   scratch: string;
   env: Record<string, string>;
-  launcher(hasInput: boolean): Launcher;
+  launcher: Launcher;
   close(): Promise<void>;
 }
 
@@ -46,7 +46,7 @@ function unconfined({ worktree, folder, env }: SandboxOptions): Confinement {
       // Should the worktree lose its .git, git must not find a repository that holds Pawl's home.
       GIT_CEILING_DIRECTORIES: join(worktree, '..'),
     },
-    launcher: () => unconfinedInit(worktree),
+    launcher: unconfinedInit(worktree),
     close: async () => undefined,
   };
 }
@@ -74,7 +74,7 @@ async function confined(options: SandboxOptions, hosts: readonly string[]): Prom
     worktree: WORKTREE,
     scratch: SCRATCH,
     env: { ...basicEnv(HOME, SCRATCH), ...view.env, ...route?.env },
-    launcher: (hasInput) => [...launcher, ...confinedInit(hasInput, route?.daemon)],
+    launcher: [...launcher, ...confinedInit(route?.daemon)],
     close: async () => route?.close(),
   };
 }

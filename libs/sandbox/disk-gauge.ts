@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { statfs } from 'node:fs/promises';
-import { SYSTEM_PATH } from './host.js';
+import { SYSTEM_PATH } from './shell.js';
 
 async function freeBytes(path: string): Promise<number> {
   const stats = await statfs(path).catch(() => undefined);

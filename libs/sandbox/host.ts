@@ -1,11 +1,9 @@
-import { execFile } from 'node:child_process';
 import { access, constants, realpath } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
-import { promisify } from 'node:util';
 import { briefly } from './briefly.js';
-
-export const SYSTEM_PATH = '/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin';
+import { runScript } from './host-script.js';
+import { SYSTEM_PATH } from './shell.js';
 
 /** Whether `path` is `folder` or lies below it. Both are normalised and absolute. */
 export function isWithin(path: string, folder: string): boolean {
@@ -46,7 +44,8 @@ export function quote(text: string): string {
 
 /** Runs a system tool, unconfined, with none of the worker's variables. */
 export async function runTool(program: string, args: readonly string[], signal?: AbortSignal): Promise<void> {
-  await promisify(execFile)(program, args, { env: { PATH: SYSTEM_PATH }, signal });
+  const { exitCode, stderr } = await runScript(`exec ${[program, ...args].map(quote).join(' ')}`, { signal });
+  if (exitCode !== 0) throw new Error(`${program} failed: ${stderr.slice(0, 2000)}`);
 }
 
 /** Unlike `fs.rm`, these tools reach below the longest path that the kernel accepts. Neither follows a link. */

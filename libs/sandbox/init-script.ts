@@ -7,52 +7,36 @@ import { WORKTREE } from './layout.js';
 
 export const READY = 'pawl-sandbox-ready';
 
-/** The init and its relays, which don't count against a command's limit. */
-export const HELPER_PROCESSES = 4;
+/** The init and the network's forwarder, which don't count against a command's limit. */
+export const HELPER_PROCESSES = 2;
 
 /**
  * The command's variables travel in one of the launcher's. As they are, one such as LD_PRELOAD
  * would act on the launcher, which is not confined; in its arguments, `ps` would show them.
  */
-export function launcherEnv(env: Readonly<Record<string, string>>): { PAWL_ENV: string } {
-  return { PAWL_ENV: ['export', ...Object.entries(env).map((pair) => quote(pair.join('=')))].join(' ') };
+export function packedEnv(env: Readonly<Record<string, string>>): string {
+  return ['export', ...Object.entries(env).map((pair) => quote(pair.join('=')))].join(' ');
 }
 
 const START_COMMAND = 'eval "unset PAWL_ENV OLDPWD SHLVL; $PAWL_ENV"';
 
 /**
- * Descriptors that the worker itself inherited are closed. Node's pipes are sockets, on which `> /dev/stderr` and `cat /dev/stdin` fail, so `cat` relays
- * each stream through a real pipe. Whatever the command leaves running is stopped, then killed,
- * so that the relays can drain.
+ * A pipe can be opened again under /proc, so no process in the sandbox keeps the launcher's once the
+ * command starts. When the init exits, the kernel kills whatever the command left running.
  */
-export function confinedInit(hasInput: boolean, daemon?: readonly string[]): string[] {
+export function confinedInit(daemon?: readonly string[]): string[] {
   const script = `
-    for path in /proc/self/fd/*; do
-      fd=\${path##*/}
-      if ((fd > 3)); then exec {fd}>&-; fi
-    done
-    ${daemon ? `read -r _ < <(exec ${daemon.map(quote).join(' ')} </dev/null 3>&-) || exit` : ''}
-    exec 5> >(exec cat); out=$!
-    exec 6> >(exec cat >&3 5>&-); err=$!
-    ${hasInput ? 'exec 7<&0; exec < <(exec cat <&7 5>&- 6>&-) 7<&-' : ''}
+    ${daemon ? `read -r _ < <(exec ${daemon.map(quote).join(' ')} </dev/null 2>/dev/null 3>&-) || { echo "the network's forwarder ended" >&2; exit 1; }` : ''}
     echo ${READY} >&2 || exit
+    exec 2>/dev/null 4>&-
     set -m
-    (cd ${WORKTREE} && ${START_COMMAND} && exec -- "$@") >&5 2>&6 3>&- 5>&- 6>&-
-    code=$?
-    set +m
-    exec 5>&- 6>&- 2>/dev/null
-    kill -STOP -1
-    for path in /proc/[0-9]*; do
-      case \${path#/proc/} in 1 | "$out" | "$err") ;; *) kill -KILL "\${path#/proc/}" ;; esac
-    done
-    kill -CONT "$out" "$err"
-    wait "$out" "$err"
-    exit "$code"`;
+    (cd ${WORKTREE} && ${START_COMMAND} && exec -- "$@") 2>&3 3>&-
+    exit`;
   return ['bash', '--norc', '-c', script, 'sandbox'];
 }
 
 /** With no namespace to die with, the process group is killed once the worker's end of descriptor 4 closes. */
-export function unconfinedInit(worktree: string): [string, ...string[]] {
+export function unconfinedInit(worktree: string): string[] {
   const script = `
     echo $$ >&4
     (read -r _ <&4; kill -KILL 0) >/dev/null 2>&1 3>&- &

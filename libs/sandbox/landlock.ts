@@ -4,7 +4,7 @@ import { grantArgs, launcherPath } from '@deepseek-ai/node-addon-landlock-run';
 import { findProgram, isWithin, quote, realPathOf, searchPath } from './host.js';
 import { type Bind, type Launcher, type Layout, type Mount, UID } from './layout.js';
 import { parentsFirst } from './mounts.js';
-import { MissingProgramError, PREFER_TO_KILL, requireProgram } from './programs.js';
+import { MissingProgramError, requireProgram } from './programs.js';
 
 const LANDLOCK_RUN = '/pawl/landlock-run';
 const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty'].map((name) => `/dev/${name}`);
@@ -119,7 +119,6 @@ export async function landlockLauncher(
     // Still the host's /proc, so this is the id by which the host knows the process.
     'read -r pid _ </proc/self/stat',
     'echo "$pid" >&4',
-    `${PREFER_TO_KILL} || true`,
     `${quote(mount)} --no-mtab --no-canonicalize --all --fstab ${quote(join(folder, 'fstab'))}`,
     ...(layout.sharesNetwork ? [] : [await raiseLoopback(env)]),
     'exec "$@" 4>&-',

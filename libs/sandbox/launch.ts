@@ -1,13 +1,16 @@
-import { spawn } from 'node:child_process';
-import { constants } from 'node:os';
-import { type Duplex, PassThrough, Readable } from 'node:stream';
-import { InfrastructureError } from '#core/errors';
-import { SYSTEM_PATH } from './host.js';
-import { launcherEnv, READY } from './init-script.js';
+import { PassThrough, Readable } from 'node:stream';
+import { InfrastructureError, messageOf } from '#core/errors';
+import { quote } from './host.js';
+import { packedEnv, READY } from './init-script.js';
 import type { Launcher } from './layout.js';
 import type { ConfinedProcess, Exit } from './sandbox.js';
+import { forkShell, killQuietly, type Shell } from './shell.js';
+import { spawnShell } from './spawner.js';
 
 const MAX_DIAGNOSTIC_LENGTH = 4000;
+/** The kernel's limit on one argument or variable, and half of its usual limit on all. */
+const [MAX_WORD_BYTES, MAX_COMMAND_BYTES] = [2 ** 17 - 16, 2 ** 20];
+const DRAIN_MS = 5000;
 
 export interface Launched extends ConfinedProcess {
   /** The host's id of the sandbox's first process, from the time the command starts until it ends. */
@@ -35,47 +38,36 @@ function refused(reason: string): Launched {
   };
 }
 
-function killQuietly(pid: number): void {
-  try {
-    process.kill(pid, 'SIGKILL');
-  } catch {
-    // It has ended by itself.
-  }
+export function launch({ argv, env, hasInput, isConfined }: Launch): Launched {
+  const variables = packedEnv(env);
+  const words = [variables, ...argv];
+  if (words.some((word) => word.includes('\0'))) return refused('it holds a NUL character');
+  const script = `export PAWL_ENV=${quote(variables)}; exec ${argv.map(quote).join(' ')}${hasInput ? '' : ' </dev/null'}`;
+  const isTooLong =
+    Buffer.byteLength(script) > (isConfined ? MAX_COMMAND_BYTES : MAX_WORD_BYTES) ||
+    words.some((word) => Buffer.byteLength(word) > MAX_WORD_BYTES);
+  return isTooLong ? refused('it is too long; put the text in a file') : start(script, isConfined);
 }
 
-export function launch(request: Launch): Launched {
-  try {
-    return start(request);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === 'E2BIG') return refused('it is too long; put the text in a file');
-    if (code === 'ERR_INVALID_ARG_VALUE') return refused('it holds a NUL character');
-    throw new InfrastructureError(`The sandbox could not start: ${code}`, { cause: error });
-  }
-}
-
-function start({ argv: [program, ...args], env, hasInput, isConfined }: Launch): Launched {
-  const child = spawn(program, args, {
-    cwd: '/',
-    env: { PATH: SYSTEM_PATH, ...launcherEnv(env) },
-    stdio: [hasInput ? 'pipe' : 'ignore', 'pipe', 'pipe', 'pipe', 'pipe'],
-    // Ctrl-C at the worker's terminal must not end a command as though it had failed.
-    detached: true,
+/** A process outside that was handed the stream could hold it open for ever. */
+function relay(source: Readable, target: PassThrough, over: Promise<unknown>): void {
+  let timer: NodeJS.Timeout | undefined;
+  source.once('close', () => {
+    clearTimeout(timer);
+    target.end();
   });
-  let diagnostics = '';
-  child.on('error', (error) => (diagnostics += error.message));
-  if (child.pid === undefined) throw Object.assign(new Error(program), { code: `${program} did not run` });
-  const [input, stdout, launcherErrors, stderr, info] = child.stdio as [
-    Duplex | null,
-    Duplex,
-    Duplex,
-    Duplex,
-    Duplex,
-  ];
+  source.pipe(target, { end: false });
+  void over.then(() => {
+    // Not in the timer itself: a worker that was paused has yet to read what is there.
+    if (!source.destroyed) timer = setTimeout(() => setImmediate(() => source.destroy()), DRAIN_MS);
+  });
+}
 
+function start(script: string, isConfined: boolean): Launched {
+  const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
+  let [diagnostics, isOver] = ['', false];
   let pid: number | undefined;
   let stopped: { limit: Exit['limit'] } | undefined;
-  let isOver = false;
   // The kernel kills a namespace with its first process, and the launcher exits only after that.
   const killAll = (): void => {
     if (pid !== undefined && !isOver) killQuietly(isConfined ? pid : -pid);
@@ -85,42 +77,40 @@ function start({ argv: [program, ...args], env, hasInput, isConfined }: Launch):
     killAll();
   };
 
-  let report = '';
-  info.on('data', (chunk: Buffer) => {
-    report += chunk.toString();
-    const found = /^(?:\{\s*"child-pid": )?(\d+)\D/.exec(report);
-    if (found) pid = Number(found[1]);
-    if (stopped) killAll();
-  });
-  launcherErrors.on('data', (chunk: Buffer) => {
-    if (diagnostics.length < MAX_DIAGNOSTIC_LENGTH) diagnostics += chunk.toString();
-  });
-  // A command need not read its input.
-  for (const stream of [input, info]) stream?.on('error', () => undefined);
-
-  const ended = new Promise<number>((resolve) => {
-    child.once('exit', (code, signal) => {
-      if (!isConfined && child.pid !== undefined) {
-        killQuietly(-child.pid);
-        // A process that left the group would hold the streams open for ever.
-        setTimeout(() => [stdout, stderr].forEach((stream) => stream.push(null)), 5000).unref();
-      }
-      isOver = true;
-      resolve(code ?? 128 + (signal ? constants.signals[signal] : 0));
+  async function follow(shell: Shell): Promise<Exit> {
+    const [output, launcherErrors, errors, info] = shell.outputs as [Readable, Readable, Readable, Readable];
+    const over = shell.exited.catch(killAll).then(() => (isOver = true));
+    relay(output, stdout, over);
+    relay(errors, stderr, over);
+    stdin.pipe(shell.stdin).once('close', () => stdin.unpipe().resume());
+    let report = '';
+    info.on('data', (chunk: Buffer) => {
+      report += chunk.toString();
+      const found = /^(?:\{\s*"child-pid": )?(\d+)\D/.exec(report);
+      if (found) pid = Number(found[1]);
+      if (stopped) killAll();
     });
-  });
-  const reported = new Promise((resolve) => launcherErrors.once('close', resolve));
-  const exited = Promise.all([ended, reported]).then(([exitCode]): Exit => {
+    launcherErrors.on('data', (chunk: Buffer) => {
+      if (diagnostics.length < MAX_DIAGNOSTIC_LENGTH) diagnostics += chunk.toString();
+    });
+    await Promise.all([over, new Promise((resolve) => launcherErrors.once('close', resolve))]);
+    const exitCode = await shell.exited;
     if (stopped) return { exitCode: null, limit: stopped.limit };
     if (diagnostics.includes(READY)) return { exitCode, limit: null };
     throw new InfrastructureError(`The sandbox could not start: ${diagnostics.trim() || `exit ${exitCode}`}`);
-  });
+  }
+
+  function fail(error: unknown): never {
+    for (const stream of [stdout, stderr]) stream.end();
+    stdin.resume();
+    throw new InfrastructureError(`The sandbox could not start: ${messageOf(error)}`, { cause: error });
+  }
 
   return {
-    stdin: input ?? new PassThrough().resume(),
+    stdin,
     stdout,
     stderr,
-    exited,
+    exited: (isConfined ? spawnShell : forkShell)(script, 4).then(follow, fail),
     initPid: () => (diagnostics.includes(READY) && !isOver && !stopped ? pid : undefined),
     stop,
     kill: () => stop(null),

@@ -20,4 +20,4 @@ export interface Layout {
 }
 
 /** The command line that confines whatever follows it. It reports the first process's id on descriptor 4. */
-export type Launcher = [string, ...string[]];
+export type Launcher = readonly string[];

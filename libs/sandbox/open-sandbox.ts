@@ -15,7 +15,7 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
     signal?.throwIfAborted();
     closing.signal.throwIfAborted();
     const command = launch({
-      argv: [...confinement.launcher(hasInput), ...argv],
+      argv: [...confinement.launcher, ...argv],
       env: { ...confinement.env, ...env },
       hasInput,
       isConfined: isolation !== 'none',

@@ -1,4 +1,5 @@
-import { readdir, readFile } from 'node:fs/promises';
+import { readdirSync, readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '#core/limits';
 import type { SandboxOptions } from './confinement.js';
@@ -18,6 +19,12 @@ interface Use {
   amount: number;
 }
 
+interface Sample {
+  path: string;
+  kilobytes: number;
+  threads: number;
+}
+
 function total(uses: readonly Use[]): number {
   return uses.reduce((sum, { amount }) => sum + amount, 0);
 }
@@ -29,33 +36,42 @@ function sumOf(text: string, fields: readonly string[]): number {
   );
 }
 
-const read = (path: string): Promise<string> => readFile(path, 'latin1').catch(() => '');
+/** A process may end at any time. These reads never block, and the thread pool would cost ten times as much. */
+function unlessGone<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch {
+    return otherwise;
+  }
+}
+
+const namesIn = (path: string): string[] => unlessGone(() => readdirSync(path), []);
 
 const waited = (ms: number, signal: AbortSignal): Promise<boolean> =>
   sleep(ms, true, { signal }).catch(() => false);
 
-async function processesOf(command: Launched): Promise<string[]> {
+function processesOf(command: Launched): string[] {
   const pid = command.initPid();
   if (pid === undefined) return [];
   const proc = `/proc/${pid}/root/proc`;
-  const names = await readdir(proc).catch(() => []);
-  return names.filter((name) => /^\d+$/.test(name)).map((name) => `${proc}/${name}`);
+  return namesIn(proc)
+    .filter((name) => /^\d+$/.test(name))
+    .map((name) => `${proc}/${name}`);
 }
 
-async function inspect(path: string): Promise<{ path: string; kilobytes: number; threads: number }> {
-  const status = await read(`${path}/status`);
+function inspect(path: string): Sample {
+  const status = unlessGone(() => readFileSync(`${path}/status`, 'utf8'), '');
   const threads = sumOf(status, ['Threads']);
   if (threads > 1 && !status.includes('RssAnon') && !path.includes('/task/')) {
     // Once its main thread has ended, a process's memory shows only under its other threads.
-    const tasks = await readdir(`${path}/task`).catch(() => []);
-    return inspect(`${path}/task/${tasks.at(-1)}`);
+    return inspect(`${path}/task/${namesIn(`${path}/task`).at(-1)}`);
   }
   return { path, threads, kilobytes: sumOf(status, ['RssAnon', 'RssShmem', 'VmSwap']) };
 }
 
 /** Slower to read, but counts a page once however many forks share it. */
-async function fairKilobytes({ path, kilobytes }: { path: string; kilobytes: number }): Promise<number> {
-  const rollup = await read(`${path}/smaps_rollup`);
+async function fairKilobytes({ path, kilobytes }: Sample): Promise<number> {
+  const rollup = await readFile(`${path}/smaps_rollup`, 'latin1').catch(() => '');
   return rollup.includes('Pss_Anon') ? sumOf(rollup, ['Pss_Anon', 'Pss_Shmem', 'SwapPss']) : kilobytes;
 }
 
@@ -66,9 +82,7 @@ function enforce(uses: readonly Use[], allowed: number, limit: 'memory' | 'proce
 }
 
 async function check(commands: readonly Launched[], limits: Limits): Promise<number> {
-  const listed = await Promise.all(
-    commands.map(async (command) => ({ command, paths: await processesOf(command) })),
-  );
+  const listed = commands.map((command) => ({ command, paths: processesOf(command) }));
   const counts = listed.map(({ command, paths }) => ({
     command,
     amount: Math.max(0, paths.length - HELPER_PROCESSES),
@@ -76,12 +90,8 @@ async function check(commands: readonly Launched[], limits: Limits): Promise<num
   const processShare = enforce(counts, limits.processes, 'processes');
   if (processShare > 1) return processShare;
 
-  const inspected = await Promise.all(
-    listed.map(async ({ command, paths }) => ({ command, all: await Promise.all(paths.map(inspect)) })),
-  );
-  const useOf = (
-    measure: (one: Awaited<ReturnType<typeof inspect>>) => number | Promise<number>,
-  ): Promise<Use[]> =>
+  const inspected = listed.map(({ command, paths }) => ({ command, all: paths.map(inspect) }));
+  const useOf = (measure: (one: Sample) => number | Promise<number>): Promise<Use[]> =>
     Promise.all(
       inspected.map(async ({ command, all }) => {
         const amounts = await Promise.all(all.map(async (one) => measure(one)));

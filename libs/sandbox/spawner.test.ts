@@ -1,0 +1,70 @@
+import { readdir, readFile } from 'node:fs/promises';
+import fc from 'fast-check';
+import { beforeEach, expect, test } from 'vitest';
+import { InfrastructureError } from '#core/errors';
+import { requires } from '../../test/support/requires.js';
+import { runScript } from './host-script.js';
+import { quote } from './host.js';
+import { describeEachLevel, markedSleep } from './testing/levels.js';
+import { openTestSandbox } from './testing/test-sandbox.js';
+
+beforeEach((context) => requires(context, process.platform === 'linux', 'Linux'));
+
+const spawnerPid = async () => Number((await runScript('echo $$')).stdout);
+
+test('keeps a script and the input that follows it apart, byte for byte', async () => {
+  const text = fc.string({
+    unit: fc.constantFrom(...`'"\\$\`\n\t\x01\x7f é!%`.split(''), '🦀'),
+    maxLength: 30,
+  });
+  await fc.assert(
+    fc.asyncProperty(text, fc.constantFrom(1, 5000), fc.uint8Array(), async (part, times, input) => {
+      const word = part.repeat(times);
+      const { stdout } = await runScript(`printf %s ${quote(word)}; cat`, { input: [input] });
+      expect(stdout.equals(Buffer.concat([Buffer.from(word), input]))).toBe(true);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+test('gives each of many scripts its own result, and keeps no descriptor', async () => {
+  const pid = await spawnerPid();
+  const descriptors = () =>
+    Promise.all(['self', pid].map(async (of) => (await readdir(`/proc/${of}/fd`)).length));
+  const before = await descriptors();
+  const codes = Array.from({ length: 40 }, (_, code) => code);
+  const results = await Promise.all(codes.map((code) => runScript(`echo ${code} >&2; exit ${code}`)));
+  expect(results.map(({ exitCode, stderr }) => [exitCode, stderr])).toEqual(
+    codes.map((code) => [code, `${code}`]),
+  );
+  await expect.poll(descriptors).toEqual(before);
+});
+
+describeEachLevel('the spawner', (isolation) => {
+  test('passes on no ignored signal, and makes a command the first to go when memory runs out', async () => {
+    const { sh } = await openTestSandbox({ isolation });
+    const { stdout } = await sh('grep SigIgn /proc/self/status; cat /proc/self/oom_score_adj');
+    expect(stdout).toBe('SigIgn:\t0000000000000000\n1000\n');
+  });
+
+  test("leaves none of its own or the launcher's pipes within a command's reach", async () => {
+    const { sh } = await openTestSandbox({ isolation });
+    const { stdout } = await sh(
+      'ls -l /proc/1/fd/ /proc/$$/fd/ >/tmp/seen; grep -o "pipe:.*" /tmp/seen | sort -u | wc -l',
+    );
+    expect(stdout).toBe('2\n');
+  });
+
+  test('fails its commands as a fault of the machine when it is killed, and is replaced', async () => {
+    const { sh } = await openTestSandbox({ isolation });
+    const sleep = markedSleep();
+    const pid = await spawnerPid();
+    expect(await readFile(`/proc/${pid}/stat`, 'utf8')).toMatch(new RegExp(`\\(bash\\) . ${process.pid} `));
+    const failure = expect(sh(sleep.command)).rejects.toThrow(InfrastructureError);
+    await expect.poll(sleep.alive, { timeout: 30_000 }).toBe(1);
+    process.kill(pid, 'SIGKILL');
+    await failure;
+    await expect.poll(sleep.alive, { timeout: 30_000 }).toBe(0);
+    expect((await sh('echo again')).stdout).toBe('again\n');
+  });
+});
