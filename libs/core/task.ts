@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { digestOf, digestSchema, sha256 } from './digest.js';
 import { relativePathSchema } from './file-tree.js';
+import { anchorsSchema } from './friction/anchors.js';
 import { textSchema } from './text.js';
 
 export const MAX_SUITE_TASKS = 5000;
@@ -33,6 +34,8 @@ export const taskSpecSchema = z.strictObject({
   /** Files, folders or globs. */
   protected: z.array(relativePathSchema).max(1000).default([]),
   budget: taskBudgetSchema.default({}),
+  /** For friction to check. They have no part in the grade. */
+  anchors: anchorsSchema.optional(),
   criteria: z
     .array(criterionSchema)
     .min(1, 'needs at least one entry, such as { id: tests, command: npm test }')

@@ -41,3 +41,14 @@ export const frictionSourceSchema = z
   })
   .meta({ id: 'FrictionSource' });
 export type FrictionSource = z.infer<typeof frictionSourceSchema>;
+
+/** The counts of things that went wrong. A session can have none of any. */
+export const STUMBLES = [
+  'repeated_errors',
+  'retracements',
+  'avoidable_prompts',
+  'missing_tool_failures',
+  'harness_activation_failures',
+  'harness_adherence_misses',
+] as const satisfies readonly Signal[];
+export type Stumble = (typeof STUMBLES)[number];

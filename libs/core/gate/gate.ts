@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { AmountEvidence } from './amount-evidence.js';
 import type { Levels } from './bettor.js';
+import { DropEvidence } from './drop-evidence.js';
 import { judgeGuardrails, type Guardrail } from './guardrails.js';
 import { Health, unreportedWarning } from './health.js';
 import { AMOUNTS, metricSchema, type Amount, type Measures, type Metric, type Pair } from './metrics.js';
@@ -19,6 +20,8 @@ export const designSchema = z.object({
   primary: metricSchema,
   policy: gatePolicySchema,
   alpha: z.number().gt(0).max(0.5),
+  /** Makes it a monitor, which asks only whether success fell, and is sized for a drop this large. */
+  drop: z.number().gt(0).lt(1).optional(),
 });
 export type GateDesign = z.infer<typeof designSchema>;
 
@@ -38,10 +41,11 @@ export class Gate {
   private readonly amounts = new Map<Amount, AmountEvidence>();
   /** The primary metric's evidence, unless that is success. */
   private readonly saving: AmountEvidence | undefined;
+  private readonly watch: DropEvidence | undefined;
   private readonly gains = new TaskGains();
 
   constructor(private readonly design: GateDesign) {
-    const { policy, primary, alpha } = design;
+    const { policy, primary, alpha, drop } = design;
     this.maxPairs = Math.floor(policy.maxTrials / 2);
     this.random = randomSequence(design.seed);
     this.levels = { gain: alpha, harm: policy.alpha };
@@ -49,7 +53,8 @@ export class Gate {
     this.saving = primary === 'objective_success' ? undefined : this.evidenceOn(primary);
     this.success = this.saving
       ? new SuccessEvidence(-policy.successMargin, policy.successMargin, this.levels)
-      : new SuccessEvidence(0, policy.minEffect, this.levels);
+      : new SuccessEvidence(0, policy.minEffect, this.levels, drop);
+    this.watch = drop === undefined ? undefined : new DropEvidence(drop);
   }
 
   /** The pairs added, missing ones included: the index of the next pair. */
@@ -83,7 +88,7 @@ export class Gate {
   }
 
   read(): Reading {
-    const { primary, policy } = this.design;
+    const { primary, policy, drop } = this.design;
     const guardrails = this.guardrails();
     const reading = {
       verdict: this.verdict,
@@ -97,11 +102,15 @@ export class Gate {
         warnings: this.warnings(),
       },
     };
-    return { ...reading, summary: summarize({ ending: this.ending, primary, policy, guardrails }, reading) };
+    return {
+      ...reading,
+      summary: summarize({ ending: this.ending, primary, policy, drop, guardrails }, reading),
+    };
   }
 
   private score(taskId: string, baseline: Measures, candidate: Measures): void {
     this.success.add(baseline.objective_success, candidate.objective_success);
+    this.watch?.add(baseline.objective_success, candidate.objective_success);
     for (const metric of Object.keys(baseline) as Metric[]) {
       if (metric !== 'objective_success') this.evidenceOn(metric).add(baseline, candidate);
     }
@@ -133,6 +142,7 @@ export class Gate {
   }
 
   private decideOnSuccess(): Ending | null {
+    if (this.watch) return this.success.harmed ? 'harm' : this.watch.cleared === 1 ? 'futility' : null;
     if (this.success.proven) return this.decideOnGuardrails();
     if (this.success.harmed) return 'harm';
     return this.success.futile && this.mayGiveUp() ? 'futility' : null;
@@ -174,6 +184,7 @@ export class Gate {
   }
 
   private guardrails(): Guardrail[] {
+    if (this.watch) return [];
     const { policy, primary } = this.design;
     const tallies = this.reported().map(({ tally }) => tally);
     return judgeGuardrails(tallies, policy.tolerances, !this.saving && this.success.proven).filter(
@@ -200,6 +211,7 @@ export class Gate {
   }
 
   private readEvidence(): Reading['evidence'] {
+    if (this.watch) return { gain: 0, futility: this.watch.cleared };
     if (!this.saving) return this.success.evidence;
     const { gain, futility } = this.saving.evidence;
     return { gain: Math.min(gain, this.success.evidence.gain), futility };
@@ -207,6 +219,7 @@ export class Gate {
 
   private warnings(): Warning[] {
     if (this.ending === 'unreported') return [unreportedWarning(this.design.primary)];
-    return [...this.health.warnings, ...((this.saving ?? this.success).proven ? this.gains.warnings : [])];
+    const claimsGain = !this.watch && (this.saving ?? this.success).proven;
+    return [...this.health.warnings, ...(claimsGain ? this.gains.warnings : [])];
   }
 }

@@ -26,10 +26,11 @@ export class SuccessEvidence {
     private readonly boundary: number,
     effect: number,
     private readonly levels: Levels,
+    harmSought = CLEAR_HARM,
   ) {
     // A margin is so narrow that a bold bettor would mostly chase noise.
     this.gain = new SuccessBettor(boundary, boundary + effect, boundary < 0 ? 'steady' : 'bold');
-    this.harm = new SuccessBettor(0, CLEAR_HARM, 'bold');
+    this.harm = new SuccessBettor(0, harmSought, 'bold');
     this.futility = new SuccessBettor(-effect, 0, 'steady');
     this.goals = { gain: -Math.log(levels.gain), harm: -Math.log(levels.harm) };
   }

@@ -22,17 +22,25 @@ export interface Situation {
   ending: Ending | null;
   primary: Metric;
   policy: GatePolicy;
+  /** Set for a monitor. */
+  drop: number | undefined;
   guardrails: readonly Guardrail[];
 }
 
 export function summarize(
-  { ending, primary, policy, guardrails }: Situation,
+  { ending, primary, policy, drop, guardrails }: Situation,
   { metrics, pairs, confidence, health }: Omit<Reading, 'summary'>,
 ): string {
   const change = (metric: Metric): string => describeChange(metric, metrics, confidence);
   const after = `after ${pairs} ${pairs === 1 ? 'pair' : 'pairs'}`;
   const onSuccess = primary === 'objective_success';
   const margin = points(policy.successMargin);
+  if (drop !== undefined && ending !== 'unhealthy' && metrics[primary]) {
+    if (ending === 'harm') return `A drop is shown ${after}: ${change(primary)}.`;
+    if (ending === 'futility')
+      return `Stopped ${after}, as the evidence is against a drop of ${points(drop)} or more: ${change(primary)}.`;
+    return `${ending ? 'The trials ran out' : 'Undecided'} ${after}, with a drop of ${points(drop)} neither shown nor ruled out: ${change(primary)}.`;
+  }
   switch (ending) {
     case 'gain':
       return `The candidate is better ${after}: ${change(primary)}${onSuccess ? '' : `, barring outliers too rare to have been seen, and success is no more than ${margin} lower`}.`;

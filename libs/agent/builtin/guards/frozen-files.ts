@@ -1,6 +1,6 @@
 import { runScript } from '../commands.js';
 import { GuardError, guardScript, type Workplace } from './guard-script.js';
-import { coveredBy } from './wildcards.js';
+import { coveredBy } from '#core/wildcards';
 
 const MAX_COPY_BYTES = 32 * 2 ** 20;
 const MAX_ROUNDS = 4;

@@ -7,7 +7,7 @@ import { runTask } from '#runner/testing/run-task';
 import { startSimulator } from '#simulator/simulator';
 import { call, isSubagent, play } from '../../testing/play.js';
 import { runSession } from '../../testing/session.js';
-import { containsPhrase, matchesGlob } from './wildcards.js';
+import { containsPhrase, matchesGlob } from '#core/wildcards';
 
 const permission = (deny: object) => ({ kind: 'permission', name: 'rule', deny, reason: 'Not here.' });
 const hook = (event: string, command: string, more = {}) => ({

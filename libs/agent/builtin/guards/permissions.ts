@@ -5,7 +5,7 @@ import { ofKind, slotOf } from '#core/payloads/payload';
 import { clip } from '../clip.js';
 import type { Run } from '../run.js';
 import { failed, type Outcome } from '../tools/tool.js';
-import { containsPhrase, coveredBy } from './wildcards.js';
+import { containsPhrase, coveredBy } from '#core/wildcards';
 
 export interface Veto {
   artifact: string;

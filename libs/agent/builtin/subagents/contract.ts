@@ -1,6 +1,6 @@
 import type { SubagentVerdict, TraceEvent } from '#core/trace';
 import { clip } from '../clip.js';
-import { coveredBy } from '../guards/wildcards.js';
+import { coveredBy } from '#core/wildcards';
 import { Interpreters } from '../interpreters.js';
 import { type Ending, runLoop } from '../loop.js';
 import { subagentPrompt } from '../prompt.js';

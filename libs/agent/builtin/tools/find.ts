@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { runScript, scriptFailure } from '../commands.js';
-import { matchesGlob } from '../guards/wildcards.js';
+import { matchesGlob } from '#core/wildcards';
 import { argumentSchema, defineTool, pathSchema, succeeded } from './tool.js';
 
 // `find` narrows by the last part of the pattern. It has no `**`, so the folders are matched afterwards.

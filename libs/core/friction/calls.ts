@@ -1,0 +1,174 @@
+import type { TraceEvent } from '../trace.js';
+import { filesRead, filesWritten, type Invocation, invocationsOf, onlyLooks } from './shell.js';
+
+type Kind = 'read' | 'search' | 'edit' | 'command' | 'skill' | 'ask' | 'wait' | 'plan' | 'other';
+
+/** Every agent's names for its tools, in lower case. This is the only place that knows them. */
+const NAMES: Record<Exclude<Kind, 'other'>, string> = {
+  read: 'read read_file view_image notebookread',
+  search: 'find grep glob ls search list_dir grep_files fetch webfetch websearch web_search recall',
+  edit: 'edit write multiedit notebookedit apply_patch file_change write_file replace delete move',
+  command: 'bash shell shell_command local_shell exec_command command_execution execute run_shell_command',
+  skill: 'skill',
+  ask: 'askuserquestion request_user_input',
+  wait: 'bashoutput taskoutput write_stdin wait',
+  plan: 'todowrite update_plan todo_list think taskcreate taskupdate tasklist',
+};
+const KINDS = new Map(
+  Object.entries(NAMES).flatMap(([kind, names]) => names.split(' ').map((name) => [name, kind as Kind])),
+);
+
+/** `before` is absent where the whole file was written, and both are where the trace does not hold the text. */
+export interface Edit {
+  path: string;
+  before?: string;
+  after?: string;
+}
+
+/** What a call does, in the same terms for every agent. */
+export interface Action {
+  kind: Kind;
+  /** The command, the skill's name or the path, where it has one. */
+  subject: string;
+  reads: string[];
+  edits: Edit[];
+  invocations: Invocation[];
+  mayChange: boolean;
+}
+
+export interface Call extends Action {
+  call: Extract<TraceEvent, { type: 'tool_call' }>;
+  result: Extract<TraceEvent, { type: 'tool_result' }>;
+  /** The indexes of those two events. */
+  at: number;
+  resultAt: number;
+}
+
+function field(input: unknown, ...names: string[]): unknown {
+  if (typeof input !== 'object' || input === null) return undefined;
+  return names.map((name) => (input as Record<string, unknown>)[name]).find((value) => value !== undefined);
+}
+
+function text(input: unknown, ...names: string[]): string | undefined {
+  const value = field(input, ...names);
+  return typeof value === 'string' ? value : undefined;
+}
+
+function list(input: unknown, ...names: string[]): unknown[] {
+  const value = field(input, ...names);
+  return Array.isArray(value) ? value : [];
+}
+
+function tidy(path: string): string {
+  return path.replace(/^(\.\/)+(?=.)/, '');
+}
+
+function pathsOf(input: unknown): string[] {
+  return [input, ...list(input, 'locations', 'changes')]
+    .flatMap((one) => text(one, 'path', 'file_path', 'filePath', 'notebook_path', 'absolute_path') ?? [])
+    .map(tidy);
+}
+
+/** Codex gives a command as its arguments, most often those of `bash -lc`. */
+function commandOf(input: unknown): string {
+  const argv = list(input, 'command', 'cmd').map(String);
+  const line = typeof input === 'string' ? input : text(input, 'command', 'cmd');
+  if (line !== undefined) return /^\S*sh -l?c (['"])([^]*)\1$/.exec(line)?.[2] ?? line;
+  return argv.length === 3 && /^-l?c$/.test(argv[1] ?? '') ? (argv[2] ?? '') : argv.join(' ');
+}
+
+/** Codex's own format. Context lines are left out, since a patch and its reverse need not share them. */
+function editsOfPatch(patch: string): Edit[] {
+  return patch
+    .split(/^\*\*\* (?=(?:Add|Update|Delete) File: )/m)
+    .slice(1)
+    .flatMap((section) => {
+      const path = tidy(/: (.*)/.exec(section)?.[1]?.trim() ?? '');
+      const marked = (hunk: string, mark: string): string =>
+        hunk
+          .split('\n')
+          .flatMap((line) => (line.startsWith(mark) ? `${line.slice(1)}\n` : []))
+          .join('');
+      if (section.startsWith('Add')) return [{ path, after: marked(section, '+') }];
+      const hunks = section
+        .split(/^@@/m)
+        .map((hunk): Edit => ({ path, before: marked(hunk, '-'), after: marked(hunk, '+') }))
+        .filter(({ before, after }) => before !== after);
+      return hunks.length > 0 ? hunks : [{ path }];
+    });
+}
+
+function editsOf(input: unknown): Edit[] {
+  const paths = pathsOf(input);
+  const [path] = paths;
+  if (path === undefined)
+    return editsOfPatch(typeof input === 'string' ? input : (text(input, 'input', 'patch') ?? ''));
+  if (new Set(paths).size > 1) return paths.map((one) => ({ path: one }));
+  const parts = list(input, 'edits');
+  return (parts.length > 0 ? parts : [input]).map((part) => ({
+    path,
+    before: text(part, 'oldText', 'old_string', 'oldString'),
+    after: text(part, 'newText', 'new_string', 'newString', 'content'),
+  }));
+}
+
+function commandAction(command: string): Action {
+  const invocations = invocationsOf(command);
+  const isPatch = invocations.some(({ words }) => words[0] === 'apply_patch');
+  const written = invocations.flatMap(filesWritten).filter((path) => !path.startsWith('/tmp/'));
+  return {
+    kind: invocations.some(({ words }) => words[0] === 'sleep') ? 'wait' : 'command',
+    subject: command,
+    reads: invocations.flatMap(filesRead).map(tidy),
+    edits: isPatch
+      ? editsOfPatch(command.replace('apply_patch ', ''))
+      : written.map((path) => ({ path: tidy(path) })),
+    invocations,
+    mayChange: invocations.length === 0 || !invocations.every(onlyLooks),
+  };
+}
+
+export function actionOf(tool: string, input: unknown): Action {
+  const kind = KINDS.get(tool.toLowerCase()) ?? 'other';
+  if (kind === 'command') return commandAction(commandOf(input));
+  const edits = kind === 'edit' ? editsOf(input) : [];
+  const paths = pathsOf(input);
+  return {
+    kind,
+    subject:
+      (kind === 'skill' ? text(input, 'name', 'skill', 'command') : (edits[0]?.path ?? paths[0])) ?? '',
+    reads: kind === 'read' ? paths : [],
+    edits,
+    invocations: [],
+    mayChange: kind === 'edit' || kind === 'wait' || kind === 'other',
+  };
+}
+
+/** The calls that have a result, in the order of their results. Ids are unique only within one agent. */
+export function callsOf(events: readonly TraceEvent[]): Call[] {
+  const open = new Map<string, Pick<Call, 'call' | 'at'>>();
+  return events.flatMap((event, at) => {
+    if (event.type !== 'tool_call' && event.type !== 'tool_result') return [];
+    const key = JSON.stringify([event.parentCallId, event.callId]);
+    if (event.type === 'tool_call') {
+      open.set(key, { call: event, at });
+      return [];
+    }
+    const begun = open.get(key);
+    open.delete(key);
+    return begun
+      ? [{ ...actionOf(begun.call.tool, begun.call.input), ...begun, result: event, resultAt: at }]
+      : [];
+  });
+}
+
+/** A tool's own call stands for its steps. */
+export function isStep({ call }: Call): boolean {
+  return call.stepOf !== undefined;
+}
+
+/** A path and each of its endings, since one agent writes `/home/me/app/src/a.js` and `src/a.js` alike. */
+export function endingsOf(path: string): string[] {
+  const parts = path.startsWith('/') ? path.split('/').slice(-20) : [path];
+  return parts.map((_, start) => parts.slice(start).join('/'));
+}

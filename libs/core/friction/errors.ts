@@ -1,0 +1,80 @@
+import { stripVTControlCharacters } from 'node:util';
+import { type Call, isStep } from './calls.js';
+
+const MAX_LINE = 300;
+const TELLING_LINES = 5;
+
+/** What differs between two runs of the same thing. Lines are cut first, which bounds each pattern's work. */
+const VOLATILE: [RegExp, string][] = [
+  [/(?:\/private)?\/(?:tmp|var\/tmp|var\/folders)\/[^\s'"`:)]*|[A-Z]:\\\S*\\Temp\\[^\s'"`:)]*/g, '<tmp>'],
+  [/\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? )?(?:\d\d? )?[A-Z][a-z]{2} +\d+ (?=\d\d:\d\d)/g, ''],
+  [/\d{4}-\d\d-\d\d[T ][\d:._,]+Z?|\b\d\d?:\d\d:\d\d[\d.,]*(?: ?[AP]M)?/g, '<time>'],
+  [/\b\d[\d.]* ?(?:ms|s|secs?|seconds)\b|duration_ms:? [\d.]+/g, '<time>'],
+  [/\b0x[\da-f]+|\b[\da-f]{8}-[\da-f-]{27}\b|\b(?=[a-f]*\d)[\da-f]{7,}\b/gi, '<id>'],
+];
+
+/** What a tool wraps around any output. */
+const WRAPPING =
+  /^((error: )?exit code:? |process exited with|wall time:|chunk id:|original token count:|output:$|total output lines:)/i;
+const TELLING =
+  /error|exception|fatal|panic|fail|denied|refused|cannot|can't|not found|no such|not exist|not ok|[✖✗]/i;
+/** A stack frame may well name `errors.js`. */
+const FRAME = /^(at |File ")/;
+
+function steadyLines(output: string): string[] {
+  return output
+    .split('\n')
+    .map((line) => stripVTControlCharacters(line.slice(0, MAX_LINE)).trim())
+    .filter((line) => line !== '' && !WRAPPING.test(line));
+}
+
+function steady(line: string): string {
+  return VOLATILE.reduce((rest, [pattern, mark]) => rest.replace(pattern, mark), line);
+}
+
+/** The output without its timestamps, durations, ids and temporary paths. */
+export function steadyOutput(output: string): string {
+  return steadyLines(output).map(steady).join('\n');
+}
+
+/** The lines that name the error, with numbers masked too. Empty where it printed nothing but its exit code. */
+export function errorClassOf(output: string): string {
+  const lines = steadyLines(output).filter((line) => !FRAME.test(line));
+  const telling = lines.filter((line) => TELLING.test(line));
+  return (telling.length > 0 ? telling.slice(0, TELLING_LINES) : lines.slice(-TELLING_LINES))
+    .map((line) =>
+      steady(line)
+        .replace(/\b\d+\b/g, '#')
+        .replace(/\s+/g, ' '),
+    )
+    .join('\n');
+}
+
+/** Each failure after the first of its class. A silent one is alike only to another of the same command. */
+export function repeatedErrors(calls: readonly Call[]): number[] {
+  const seen = new Set<string>();
+  return calls
+    .filter((call) => call.result.isError && !isStep(call))
+    .flatMap(({ call, result, resultAt, subject }) => {
+      const errorClass = errorClassOf(result.output) || `${call.tool} ${subject}`;
+      const isRepeat = seen.has(errorClass);
+      seen.add(errorClass);
+      return isRepeat ? [resultAt] : [];
+    });
+}
+
+const UNKNOWN_TOOL = /^(<tool_use_error>)?(Error: )?(No such tool available|unsupported (custom tool )?call)/;
+const UNKNOWN_PROGRAM =
+  /^(?:\S*sh|\(eval\)|\S*env):(?: line \d+:| ?\d+:)? (?:command not found: (\S+)|(\S+): (?:command )?not found)$/;
+
+/** The name of the tool or program that the call lacked, if it lacked one. */
+export function missingToolOf({ call, result, invocations, mayChange }: Call): string | undefined {
+  if (result.failure === 'missing_tool' || (result.isError && UNKNOWN_TOOL.test(result.output)))
+    return call.tool;
+  if (invocations.length === 0 || !result.output.includes('not found')) return undefined;
+  const programs = new Set(invocations.map(({ words }) => words[0]));
+  // A pipe hides the exit code, and a log that is only shown may quote the message.
+  return steadyLines(result.output)
+    .flatMap((line) => UNKNOWN_PROGRAM.exec(line)?.slice(1).find(Boolean) ?? [])
+    .find((name) => programs.has(name) || (result.isError && mayChange));
+}
