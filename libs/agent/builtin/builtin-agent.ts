@@ -44,6 +44,7 @@ async function openRun(session: Session, model: Model, abort: AbortController): 
     harness,
     settings,
     model,
+    meter: session.meter,
     emit,
     frozen: await FrozenFiles.freeze(workplace, deniedWrites(harness)),
     snapshots: new Snapshots(workplace),

@@ -61,7 +61,8 @@ export async function runLoop(run: Run, assignment: Assignment): Promise<Ending>
     if (run.clock.isUp()) return end({ reason: 'time_limit' });
     if (turn >= assignment.maxTurns || run.turns.left <= 0) return end({ reason: 'turn_limit' });
     run.turns.left--;
-    if (transcript.isLong) await transcript.compact(assignment.reminder());
+    if (transcript.isLongerThan(run.settings.compactAtTokens))
+      await transcript.compact(assignment.reminder());
 
     const answer = await transcript.reply();
     if ('stop' in answer) return end(stopFor(answer, run, turn === 0 && !assignment.isSubagent));

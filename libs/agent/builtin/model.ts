@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { BuiltinAgentConfig } from '#core/agent-config';
 import { ConfigurationError, InfrastructureError } from '#core/errors';
+import type { Bound, Reservation } from '#core/meter';
 import { costOf, priceOf, type Prices, type Tokens } from '#core/prices';
 import { exactRedactor, type Redactor, redactor } from '#core/redact';
 import type { Usage } from '#core/usage';
 import type { Stop } from '../agent.js';
 import { clip } from './clip.js';
+import { billOf, boundOf, type Size } from './metering.js';
 import { Attempt } from './providers/attempt.js';
 import { endpointOf, SERVICES } from './providers/connect.js';
 import { type Failure, retryAfter } from './providers/failure.js';
@@ -19,17 +21,25 @@ const MAX_WAIT_MS = 300_000;
 /** A shorter one is a local server's stand-in, such as `lm-studio`, which the project's own code may hold. */
 const MIN_KEY_LENGTH = 20;
 
+const OVER_BUDGET: Stop = {
+  reason: 'budget_limit',
+  detail: 'The next model call might have passed policy.budgets.trial.',
+};
+
 export interface Answer<T> {
   value: T;
   usage: Usage | null;
   simulated: boolean;
 }
 
-/** The provider turned the request down, or time ran out. The loop decides what that means. */
+/** The provider turned the request down, or time or money ran out. The loop decides what that means. */
 export interface Denial {
   stop: Stop;
   failure?: Failure;
 }
+
+/** On whose time, budget and trace a request is made. */
+export type Caller = Pick<Run, 'clock' | 'signal' | 'emit' | 'meter'>;
 
 export interface Model {
   provider: Provider;
@@ -38,7 +48,7 @@ export interface Model {
   /** For what a tool is given, where a fixture that only looks like a key must survive. */
   withoutKey: Redactor;
   /** Retries an outage. Throws only for what is not the agent's doing. */
-  request<T>(run: Run, send: (exchange: Exchange) => Promise<T>): Promise<Answer<T> | Denial>;
+  request<T>(run: Caller, size: Size, send: (exchange: Exchange) => Promise<T>): Promise<Answer<T> | Denial>;
   misconfigured(failure: Failure): ConfigurationError;
 }
 
@@ -46,6 +56,22 @@ function adviceOn({ kind }: Failure, { provider }: BuiltinAgentConfig): string {
   if (kind === 'credentials') return `Check ${SERVICES[provider].keyVariable} where Pawl's worker runs.`;
   if (kind === 'quota') return "Add credit or raise the account's limit.";
   return 'Check agent.provider, agent.model and agent.baseUrl in pawl.yaml.';
+}
+
+/** Undefined where there is no meter. Waiting for other sessions to settle is not the agent's time. */
+async function reserve(
+  { meter, clock, signal }: Caller,
+  bound: Bound,
+): Promise<Reservation | null | undefined> {
+  const askedAt = clock.now();
+  const reservation = await meter?.reserve(bound, signal).catch((error: unknown) => {
+    signal.throwIfAborted();
+    throw error;
+  });
+  clock.excuse(askedAt);
+  if (signal.aborted) reservation?.settle(null);
+  signal.throwIfAborted();
+  return reservation;
 }
 
 export async function openModel(
@@ -64,13 +90,13 @@ export async function openModel(
       `${config.provider} refused ${config.model}: ${describe(failure)} ${adviceOn(failure, config)}`,
     );
 
-  function recordError(run: Run, attempt: Attempt, message: string): void {
+  function recordError(run: Caller, attempt: Attempt, message: string): void {
     const estimate = attempt.tokens ? undefined : attempt.estimate();
     const usage = priced(attempt.tokens ?? estimate);
     run.emit({ type: 'model_error', message, usage, ...(estimate && { estimated: true }) });
   }
 
-  function answerOf<T>(run: Run, attempt: Attempt, value: T): Answer<T> {
+  function answerOf<T>(run: Caller, attempt: Attempt, value: T): Answer<T> {
     if (config.simulated && !attempt.isSimulated) {
       const message = `The agent is declared simulated, but ${endpoint.baseUrl} is not the simulator. Remove agent.simulated, or correct agent.baseUrl.`;
       recordError(run, attempt, message);
@@ -79,14 +105,21 @@ export async function openModel(
     return { value, usage: priced(attempt.tokens), simulated: attempt.isSimulated };
   }
 
-  async function request<T>(run: Run, send: (exchange: Exchange) => Promise<T>): Promise<Answer<T> | Denial> {
+  async function request<T>(
+    run: Caller,
+    size: Size,
+    send: (exchange: Exchange) => Promise<T>,
+  ): Promise<Answer<T> | Denial> {
     const { clock, signal } = run;
     for (let number = 1; ; number++) {
       signal.throwIfAborted();
+      const reservation = await reserve(run, boundOf(size, price));
+      if (reservation === null) return { stop: OVER_BUDGET };
       const startedAt = clock.now();
       const attempt = new Attempt(clock, signal);
       const [outcome] = await Promise.allSettled([send(attempt)]);
       attempt.close();
+      reservation?.settle(billOf(attempt.billable(), price));
       if (outcome.status === 'fulfilled') return answerOf(run, attempt, outcome.value);
 
       if (signal.aborted) recordError(run, attempt, 'Cancelled.');

@@ -1,4 +1,5 @@
 import type { Harness } from '#core/harness';
+import type { Meter } from '#core/meter';
 import type { Settings } from '#core/payloads/controls';
 import type { ArtifactOf } from '#core/payloads/payload';
 import type { TraceEvent } from '#core/trace';
@@ -19,6 +20,7 @@ export interface Run {
   settings: Settings & Required<Pick<Settings, 'toolOutputChars' | 'compactAtTokens'>>;
   sandbox: Sandbox;
   model: Model;
+  meter: Meter | undefined;
   clock: Clock;
   signal: AbortSignal;
   /** Stops every agent of the session, for a failure that is not theirs. */

@@ -1,26 +1,37 @@
 import { totalTokens } from '#core/usage';
-import type { Answer, Denial } from './model.js';
+import type { Size } from './metering.js';
+import type { Answer, Caller, Denial, Model } from './model.js';
 import { tokensIn } from './providers/attempt.js';
 import type { Prefix, Reply, ToolResult } from './providers/provider.js';
-import type { Run } from './run.js';
 
 const SUMMARY_REQUEST =
   'This conversation is about to be replaced by your summary of it. Call no tool. Write down what you ' +
   'did and learned, which files you changed, what failed, and what remains to do.';
 
+/** For what a provider adds to a request, such as its own words on tools. */
+const FRAMING_TOKENS = 1024;
+
+/** No token is shorter than a byte. */
+function mostTokensIn(value: unknown): number {
+  return Buffer.byteLength(JSON.stringify(value));
+}
+
 /** What one agent has said and heard. It only ever grows at its end, until it is compacted. */
 export class Transcript {
-  readonly #run: Run;
+  readonly #run: Caller & { model: Model };
   readonly #prefix: Prefix;
   #items: unknown[] = [];
   #tokens = 0;
+  /** What the next request's input can't exceed: the provider's last count, and a token for each byte since. */
+  #ceiling: number;
   /** The size just after the last compaction. Where that is already large, another would gain nothing. */
   #floor: number | undefined;
   #providerCompacts = true;
 
-  constructor(run: Run, prefix: Prefix) {
+  constructor(run: Caller & { model: Model }, prefix: Prefix) {
     this.#run = run;
     this.#prefix = prefix;
+    this.#ceiling = mostTokensIn(prefix);
   }
 
   say(results: readonly ToolResult[], text?: string): void {
@@ -28,16 +39,21 @@ export class Transcript {
   }
 
   async reply(): Promise<Answer<Reply> | Denial> {
-    const answer = await this.#complete(this.#items);
+    const answer = await this.#complete([]);
     if ('stop' in answer) return answer;
     this.#append(answer.value.items);
-    if (answer.usage) this.#tokens = totalTokens(answer.usage);
+    const { usage, value } = answer;
+    // A local server may report zeros.
+    if (usage && totalTokens(usage) > usage.outputTokens) {
+      this.#tokens = totalTokens(usage);
+      // Reasoning may be longer than what is sent back of it, and a reply may be rendered longer than it was written.
+      this.#ceiling = this.#tokens + Math.max(0, mostTokensIn(value.items) - usage.outputTokens);
+    }
     this.#floor ??= this.#tokens;
     return answer;
   }
 
-  get isLong(): boolean {
-    const threshold = this.#run.settings.compactAtTokens;
+  isLongerThan(threshold: number): boolean {
     return this.#floor !== undefined && this.#tokens >= Math.max(threshold, this.#floor + threshold / 4);
   }
 
@@ -48,6 +64,7 @@ export class Transcript {
     if (!items) return;
     this.#items = [];
     this.#tokens = 0;
+    this.#ceiling = mostTokensIn(this.#prefix);
     this.#append(items);
   }
 
@@ -55,7 +72,7 @@ export class Transcript {
     const { model } = this.#run;
     const compact = model.provider.compact?.bind(model.provider, this.#prefix, this.#items);
     if (!compact || !this.#providerCompacts) return undefined;
-    const answer = await model.request(this.#run, compact);
+    const answer = await model.request(this.#run, this.#sizeOf('compact', []), compact);
     // Not every model has it, and a refusal is the only way to find out.
     this.#providerCompacts = 'value' in answer && answer.value.length > 0;
     if ('stop' in answer) return undefined;
@@ -65,7 +82,7 @@ export class Transcript {
   }
 
   async #modelsSummary(reminder: string): Promise<unknown[] | undefined> {
-    const answer = await this.#complete([...this.#items, ...this.#userText(SUMMARY_REQUEST)]);
+    const answer = await this.#complete(this.#userText(SUMMARY_REQUEST));
     if ('stop' in answer) return undefined;
     const { text, ending, calls } = answer.value;
     if (!this.#recorded('model', answer, text.trim() !== '' && ending === 'complete' && calls.length === 0))
@@ -82,9 +99,20 @@ export class Transcript {
     return isUsable;
   }
 
-  #complete(items: readonly unknown[]): Promise<Answer<Reply> | Denial> {
+  #sizeOf(request: 'complete' | 'compact', extra: readonly unknown[]): Size {
+    return {
+      input: this.#ceiling + mostTokensIn(extra) + FRAMING_TOKENS,
+      output: this.#run.model.provider.outputLimit(this.#prefix, request),
+    };
+  }
+
+  /** `extra` follows the transcript, in this request alone. */
+  #complete(extra: readonly unknown[]): Promise<Answer<Reply> | Denial> {
     const { model } = this.#run;
-    return model.request(this.#run, (exchange) => model.provider.complete(this.#prefix, items, exchange));
+    const items = [...this.#items, ...extra];
+    return model.request(this.#run, this.#sizeOf('complete', extra), (exchange) =>
+      model.provider.complete(this.#prefix, items, exchange),
+    );
   }
 
   #userText(text: string): unknown[] {
@@ -93,6 +121,7 @@ export class Transcript {
 
   #append(items: readonly unknown[]): void {
     this.#items.push(...items);
+    this.#ceiling += mostTokensIn(items);
     this.#tokens += tokensIn(JSON.stringify(items).length);
   }
 }

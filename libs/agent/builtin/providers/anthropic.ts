@@ -51,6 +51,10 @@ function withBreakpoints(messages: readonly Message[]): Message[] {
   });
 }
 
+function outputLimit(prefix: Prefix): number {
+  return prefix.maxOutputTokens ?? DEFAULT_MAX_TOKENS;
+}
+
 function requestOf(
   model: string,
   prefix: Prefix,
@@ -59,7 +63,7 @@ function requestOf(
   const effort = prefix.reasoningEffort;
   return {
     model,
-    max_tokens: prefix.maxOutputTokens ?? DEFAULT_MAX_TOKENS,
+    max_tokens: outputLimit(prefix),
     ...(effort && { thinking: { type: 'adaptive' }, output_config: { effort } }),
     tools: prefix.tools.map(({ name, description, parameters }) => ({
       name,
@@ -176,6 +180,8 @@ export function anthropic({ model, baseUrl, key }: Endpoint): Provider<Message> 
     });
 
   return {
+    outputLimit,
+
     userTurn(results, text) {
       const content = results.map(({ callId, output, isError }): BetaContentBlockParam => ({
         type: 'tool_result',

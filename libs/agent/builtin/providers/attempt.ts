@@ -81,7 +81,16 @@ export class Attempt implements Exchange {
 
   /** A reply that began is billed whether or not it ended. One that never began is not. */
   estimate(): Tokens | undefined {
-    if (!this.response?.ok) return undefined;
+    return this.response?.ok ? this.#reckon() : undefined;
+  }
+
+  /** For a budget. A request that was given up before any answer may have been read, and billed, all the same. */
+  billable(): Tokens | undefined {
+    const wasAbandoned = !this.response && this.signal.aborted && this.#sentChars > 0;
+    return this.tokens ?? (wasAbandoned ? this.#reckon() : this.estimate());
+  }
+
+  #reckon(): Tokens {
     const { outputTokens, ...input } = this.#count?.tokens ?? {
       inputTokens: tokensIn(this.#sentChars),
       outputTokens: 0,

@@ -6,6 +6,7 @@ import {
   type Exchange,
   isJsonObject,
   parseArguments,
+  type Prefix,
   type Provider,
   type Reply,
   streamEnded,
@@ -14,6 +15,13 @@ import {
 /** Not OpenAI's own: local servers stream reasoning under one of these, and read it back from the same. */
 const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const;
 type Reasoning = Partial<Record<(typeof REASONING_FIELDS)[number], string>>;
+
+/** A budget needs some limit. A local server refuses one that its context can't hold, so this one is low. */
+const DEFAULT_MAX_TOKENS = 8192;
+
+function outputLimit(prefix: Prefix): number {
+  return prefix.maxOutputTokens ?? DEFAULT_MAX_TOKENS;
+}
 
 interface Draft {
   text: string;
@@ -71,6 +79,8 @@ function replyOf(draft: Draft, finishReason: string): Reply<ChatCompletionMessag
 
 export function openaiChat(endpoint: Endpoint): Provider<ChatCompletionMessageParam> {
   return {
+    outputLimit,
+
     userTurn: (results, text) => [
       ...results.map(({ callId, output }) => ({
         role: 'tool' as const,
@@ -87,7 +97,7 @@ export function openaiChat(endpoint: Endpoint): Provider<ChatCompletionMessagePa
           stream: true,
           stream_options: { include_usage: true },
           // The older name, because it is the one that every local server knows.
-          max_tokens: prefix.maxOutputTokens,
+          max_tokens: outputLimit(prefix),
           reasoning_effort: prefix.reasoningEffort,
           ...(prefix.tools.length > 0 && {
             tools: prefix.tools.map((tool) => ({ type: 'function', function: tool })),

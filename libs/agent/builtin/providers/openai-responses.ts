@@ -14,6 +14,11 @@ import {
 /** These refuse a request that asks for encrypted reasoning. */
 const WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt-)|-chat-latest$/;
 
+/** No model without reasoning writes more, and some refuse to be allowed as much, so they are sent no limit. */
+const DEFAULT_MAX_TOKENS = 32_768;
+/** A compaction takes no limit, so it is bounded by the most that any of the models writes. */
+const MAX_COMPACTION_TOKENS = 128_000;
+
 function count(exchange: Exchange, usage: ResponseUsage | undefined): void {
   if (usage)
     exchange.counted(
@@ -43,7 +48,11 @@ function replyOf({ output, status, incomplete_details: incomplete }: Response): 
 
 export function openaiResponses(endpoint: Endpoint): Provider<ResponseInputItem> {
   const { model } = endpoint;
+  const reasons = !WITHOUT_REASONING.test(model);
   return {
+    outputLimit: ({ maxOutputTokens = DEFAULT_MAX_TOKENS }, request) =>
+      request === 'compact' ? MAX_COMPACTION_TOKENS : maxOutputTokens,
+
     userTurn: (results, text) => [
       ...results.map(({ callId, output }) => ({
         type: 'function_call_output' as const,
@@ -60,9 +69,9 @@ export function openaiResponses(endpoint: Endpoint): Provider<ResponseInputItem>
           stream: true,
           // Nothing is kept at the provider, so reasoning travels with the transcript, encrypted.
           store: false,
-          include: WITHOUT_REASONING.test(model) ? undefined : ['reasoning.encrypted_content'],
+          include: reasons ? ['reasoning.encrypted_content'] : undefined,
           prompt_cache_key: digestOf(prefix),
-          max_output_tokens: prefix.maxOutputTokens,
+          max_output_tokens: prefix.maxOutputTokens ?? (reasons ? DEFAULT_MAX_TOKENS : undefined),
           reasoning: prefix.reasoningEffort && { effort: prefix.reasoningEffort },
           // Strict mode has no optional parameters. Input is checked before any tool runs.
           tools: prefix.tools.map((tool) => ({ type: 'function', ...tool, strict: false })),

@@ -55,6 +55,8 @@ export interface Endpoint {
 /** One wire protocol. The loop keeps its items in order and never looks inside them. */
 export interface Provider<Item = unknown> {
   userTurn(results: readonly ToolResult[], text: string | undefined): Item[];
+  /** The most tokens that an answer to such a request can hold. */
+  outputLimit(prefix: Prefix, request: 'complete' | 'compact'): number;
   complete(prefix: Prefix, items: readonly Item[], exchange: Exchange): Promise<Reply<Item>>;
   /** The items that replace a transcript, where the provider can make them. */
   compact?(prefix: Prefix, items: readonly Item[], exchange: Exchange): Promise<Item[]>;

@@ -1,0 +1,106 @@
+import type { BuiltinAgentConfig } from '#core/agent-config';
+import type { Meter } from '#core/meter';
+import type { Prices } from '#core/prices';
+import type { Proposal } from '#core/proposal';
+import type { Brief } from '#core/proposer/brief';
+import { dossierOf } from '#core/proposer/dossier';
+import { adviceFor, removalsFor } from '#core/proposer/rules';
+import { objectionTo } from '#core/proposer/vetting';
+import type { TraceEvent } from '#core/trace';
+import { Clock } from '../builtin/clock.js';
+import { openModel } from '../builtin/model.js';
+import { boundedEmitter } from '../builtin/recorder.js';
+import { Transcript } from '../builtin/transcript.js';
+import { type Dropped, takeDrafts } from './drafts.js';
+import { requestFor, submitTool, SYSTEM } from './instructions.js';
+
+const MAX_SECONDS = 600;
+
+export interface SuggestOptions {
+  /** Unset, rules propose. */
+  model?: BuiltinAgentConfig;
+  env: NodeJS.ProcessEnv;
+  prices: Prices;
+  meter: Meter;
+  /** Gets the model's replies and failed attempts, with their usage. The caller emits `prompt` and `stop`. */
+  emit(event: TraceEvent): void;
+  signal: AbortSignal;
+}
+
+export interface Suggestions {
+  proposals: Proposal[];
+  dropped: Dropped[];
+}
+
+/** One request, and one more for what needs repair. */
+async function consult(
+  brief: Brief,
+  config: BuiltinAgentConfig,
+  options: SuggestOptions,
+): Promise<Suggestions> {
+  const { env, prices, meter, signal } = options;
+  const model = await openModel(config, env, prices);
+  const emit = boundedEmitter((event) => options.emit(event), model.redact);
+  const transcript = new Transcript(
+    { model, meter, signal, emit, clock: new Clock(MAX_SECONDS) },
+    {
+      system: SYSTEM,
+      tools: [submitTool(brief.agent)],
+      maxOutputTokens: undefined,
+      reasoningEffort: undefined,
+    },
+  );
+  transcript.say([], requestFor(dossierOf(brief, model.redact), brief.limit));
+
+  const proposals: Proposal[] = [];
+  let dropped: Dropped[] = [];
+  for (let isRepair = false; ; isRepair = true) {
+    const answer = await transcript.reply();
+    if ('stop' in answer) {
+      const { stop, failure } = answer;
+      if (failure?.kind === 'endpoint' || (failure?.kind === 'rejected' && !isRepair))
+        throw model.misconfigured(failure);
+      const reason = `The proposer stopped at ${stop.reason}. ${stop.detail ?? ''}`.trim();
+      return { proposals, dropped: isRepair ? dropped : [{ description: "The proposer's request", reason }] };
+    }
+    const { text, calls } = model.redact({ text: answer.value.text, calls: answer.value.calls });
+    emit({ type: 'model_reply', text, usage: answer.usage, simulated: answer.simulated });
+    if (answer.value.ending === 'refusal')
+      return {
+        proposals,
+        dropped: [...dropped, { description: "The proposer's request", reason: 'The model refused it.' }],
+      };
+
+    // Unredacted, so that a payload with a key in it is refused for that, and not tried with a hole in it.
+    const before = proposals.length;
+    const faults = model.redact(takeDrafts(answer.value.calls, brief, proposals));
+    // What was sent back and never came again is dropped for its first reason.
+    dropped = faults.length > 0 ? faults : dropped.slice(proposals.length - before);
+    const isDone = isRepair || faults.length === 0 || proposals.length >= brief.limit;
+    const complaints = faults.map(({ description, reason }) => `${description}: ${reason}`).join('\n\n');
+    const output = isDone
+      ? complaints || 'Received.'
+      : `Repair these and submit them again, or leave them out.\n\n${complaints}`;
+    const results = calls.map(({ id: callId, name, input }) => {
+      const result = { callId, output, isError: faults.length > 0 };
+      emit({ type: 'tool_call', callId, tool: name, input });
+      emit({ type: 'tool_result', ...result });
+      return result;
+    });
+    if (isDone) return { proposals, dropped };
+    transcript.say(results, results.length === 0 ? output : undefined);
+  }
+}
+
+/** At most `brief.limit` proposals, the likeliest first. The caller checks them for leaks. */
+export async function suggest(brief: Brief, options: SuggestOptions): Promise<Suggestions> {
+  const removals = removalsFor(brief);
+  // One place is kept for a removal, or a harness could only ever grow.
+  const limit = brief.limit - Number(removals.length > 0 && brief.limit > 1);
+  const { proposals, dropped } =
+    options.model && brief.sessions.length > 0 && limit > 0
+      ? await consult({ ...brief, limit }, options.model, options)
+      : { proposals: adviceFor(brief).slice(0, limit), dropped: [] };
+  const culled = removals.filter((removal) => objectionTo(removal, brief, proposals) === null);
+  return { proposals: [...proposals, ...culled].slice(0, brief.limit), dropped };
+}

@@ -1,0 +1,65 @@
+import { compareText } from '../digest.js';
+import { callsOf } from '../friction/calls.js';
+import { errorClassOf, missingToolOf } from '../friction/errors.js';
+import { type Signal, STUMBLES } from '../friction/signals.js';
+import type { BriefSession } from './brief.js';
+
+/** Sessions that went wrong in the same way. */
+export interface Cluster {
+  signal: Signal;
+  /** Untrusted text: the class of error, the call or the missing tool. */
+  what: string;
+  count: number;
+  sessionIds: string[];
+}
+
+export function hasFailed({ friction }: BriefSession): boolean {
+  return friction.signals.objective_success?.count === 0;
+}
+
+export function shows(session: BriefSession, signal: Signal): boolean {
+  return signal === 'objective_success'
+    ? hasFailed(session)
+    : (session.friction.signals[signal]?.count ?? 0) > 0;
+}
+
+function occurrencesIn(session: BriefSession): { signal: Signal; what: string }[] {
+  const { events, friction, graderOutput = '' } = session;
+  const calls = new Map(
+    callsOf(events).flatMap((call) => [call.at, call.resultAt].map((at) => [at, call] as const)),
+  );
+  const describe = (signal: Signal, at: number): string => {
+    const [event, call] = [events[at], calls.get(at)];
+    if (!call) return event?.type === 'artifact' ? event.artifact : (event?.type ?? '');
+    if (signal === 'missing_tool_failures') return missingToolOf(call) ?? '';
+    const errorClass = signal === 'repeated_errors' ? errorClassOf(call.result.output) : '';
+    return (
+      errorClass ||
+      `${call.call.tool} ${call.kind === 'command' || call.kind === 'skill' ? call.subject : ''}`.trim()
+    );
+  };
+  return [
+    ...STUMBLES.flatMap((signal) =>
+      (friction.signals[signal]?.events ?? []).map((at) => ({ signal, what: describe(signal, at) })),
+    ),
+    ...(hasFailed(session)
+      ? [{ signal: 'objective_success' as const, what: errorClassOf(graderOutput) }]
+      : []),
+  ];
+}
+
+/** The one with the most sessions first. */
+export function clustersOf(sessions: readonly BriefSession[]): Cluster[] {
+  const clusters = new Map<string, Cluster>();
+  for (const session of sessions) {
+    for (const { signal, what } of occurrencesIn(session)) {
+      const cluster = clusters.get(`${signal} ${what}`) ?? { signal, what, count: 0, sessionIds: [] };
+      clusters.set(`${signal} ${what}`, cluster);
+      cluster.count++;
+      if (cluster.sessionIds.at(-1) !== session.id) cluster.sessionIds.push(session.id);
+    }
+  }
+  return [...clusters.values()].toSorted(
+    (a, b) => b.sessionIds.length - a.sessionIds.length || b.count - a.count || compareText(a.what, b.what),
+  );
+}
