@@ -1368,6 +1368,50 @@ export interface components {
             /** @enum {string} */
             primary: "objective_success" | "cost_usd" | "tokens_per_task" | "turns_per_task" | "repeated_errors" | "retracements" | "avoidable_prompts" | "missing_tool_failures" | "harness_activation_failures" | "harness_adherence_misses";
             alpha: number;
+            policy: {
+                /** @default 0.05 */
+                alpha: number;
+                /** @default 0.1 */
+                minEffect: number;
+                /** @default 1200 */
+                maxTrials: number;
+                /** @default 0.2 */
+                minSaving: number;
+                /** @default 0.05 */
+                successMargin: number;
+                /** @default 10 */
+                outlierCap: number;
+                tolerances: {
+                    /** @default 0.25 */
+                    cost_usd: number | null;
+                    /** @default 0.25 */
+                    tokens_per_task: number | null;
+                    /** @default 1 */
+                    turns_per_task: number | null;
+                    /** @default 1 */
+                    repeated_errors: number | null;
+                    /** @default 1 */
+                    retracements: number | null;
+                    /** @default 1 */
+                    avoidable_prompts: number | null;
+                    /** @default 1 */
+                    missing_tool_failures: number | null;
+                    /** @default null */
+                    harness_activation_failures: number | null;
+                    /** @default null */
+                    harness_adherence_misses: number | null;
+                };
+                /** @default 0.1 */
+                maxMissing: number;
+                /** @default 0.03 */
+                maxMissingGap: number;
+                /** @default 0.5 */
+                strictFactor: number;
+                /** @default 0.1 */
+                windowAlpha: number;
+                /** @default 7 */
+                windowDays: number;
+            };
             /** @description Graded trials paid for, with those of the experiments that it continues */
             trials: number;
             /** @description Baseline trials that other experiments paid for */
@@ -3365,6 +3409,9 @@ export interface operations {
                 limit?: number;
                 /** @description The `next` of the page before */
                 cursor?: number;
+                kind?: "work" | "imported" | "proposer";
+                /** @description In the prompt or the title, or the start of an id */
+                search?: string;
             };
             header?: never;
             path: {
