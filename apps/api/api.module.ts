@@ -1,10 +1,11 @@
 import { type DynamicModule, Module } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD, APP_PIPE } from '@nestjs/core';
-import { AuditService } from '#governance/audit-service';
+import { AuditService } from '#governance/audit/audit-service';
 import { ExperimentService } from '#governance/experiments/experiment-service';
 import { PlanService } from '#governance/experiments/plan-service';
 import { GenerationService } from '#governance/generation-service';
 import { ImportService } from '#governance/import-service';
+import { LoopService } from '#governance/loop/loop-service';
 import { ModificationService } from '#governance/modifications/modification-service';
 import { ProjectService } from '#governance/project-service';
 import { SessionService } from '#governance/session-service';
@@ -22,6 +23,7 @@ import { HealthController } from './health.controller.js';
 import { RoleGuard } from './http/auth.js';
 import { ProblemFilter } from './http/problem.js';
 import { ZodPipe } from './http/validation.js';
+import { LoopController } from './loop/loop.controller.js';
 import { ModificationController } from './modifications/modification.controller.js';
 import { ProjectListController, ProjectStateController } from './projects/project.controller.js';
 import { ImportController } from './sessions/import.controller.js';
@@ -38,6 +40,7 @@ const SERVICES = [
   ExperimentService,
   GenerationService,
   ImportService,
+  LoopService,
   ModificationService,
   PlanService,
   ProjectService,
@@ -62,6 +65,7 @@ const SERVICES = [
     TrialController,
     SessionController,
     ImportController,
+    LoopController,
     AuditController,
     EventController,
   ],

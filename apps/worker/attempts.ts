@@ -1,11 +1,15 @@
 import pRetry from 'p-retry';
 import type { Logger } from 'pino';
+import { suggest } from '#agent/proposer/suggest';
 import { BudgetError, ConfigurationError, messageOf } from '#core/errors';
+import { frictionOf } from '#core/friction/friction';
 import { settingsOf } from '#core/harness';
 import { DEFAULT_BUDGET } from '#core/limits';
 import { measuresOf } from '#core/measures';
 import type { Meter } from '#core/meter';
 import type { Task } from '#core/task';
+import { briefFor } from '#governance/proposer/brief';
+import { fileProposals } from '#governance/proposer/filing';
 import type { Job } from '#governance/work/job';
 import { SessionMeter } from '#governance/work/session-meter';
 import { servicesFor } from '#governance/work/session-services';
@@ -28,6 +32,7 @@ export class Attempts {
     private readonly work: WorkService,
     private readonly runner: Runner,
     private readonly leases: Leases,
+    private readonly env: NodeJS.ProcessEnv,
     private readonly log: Logger,
   ) {}
 
@@ -39,15 +44,20 @@ export class Attempts {
         { ...planOf(claim), mode: claim.mode, task: withinTrialBudget(claim), extras: { meter } },
         hooks,
       );
-      return { kind: 'graded', result, measures: measuresOf(result.passed, trace.totals) };
+      const { harness, task, mode } = claim;
+      const { diff, passed } = result;
+      const friction =
+        mode === 'agent' ? frictionOf(trace.events, { harness, task, diff, passed }) : undefined;
+      return { kind: 'graded', result, friction, measures: measuresOf(passed, trace.totals, friction) };
     });
   }
 
   async runSession(id: string): Promise<Job[]> {
     const claim = await this.work.claimWork(id, LEASE);
-    if (!claim?.request) return [];
+    if (!claim) return [];
     const { request } = claim;
-    return this.attempt(claim, SESSION_FLUSH_MS, async (hooks, _trace, meter) => {
+    if (!request) return this.propose(claim);
+    return this.attempt(claim, SESSION_FLUSH_MS, async (hooks, trace, meter) => {
       const { prompt, workspace } = request;
       const { history, patch: startPatch } = await this.work.earlierWork(request);
       const extras = { history, meter, ...servicesFor(this.store, claim) };
@@ -55,7 +65,26 @@ export class Attempts {
       const { patch, ...result } = await this.runner.runSession(plan, hooks);
       const content = Buffer.from(patch);
       const [digest = ''] = await this.store.blobs.put([content]);
-      return { kind: 'worked', result: { ...result, patch: digest, patchBytes: content.length } };
+      const friction = frictionOf(trace.events, { harness: claim.harness, diff: patch });
+      return { kind: 'worked', friction, result: { ...result, patch: digest, patchBytes: content.length } };
+    });
+  }
+
+  private propose(claim: Claim): Promise<Job[]> {
+    const { store, env } = this;
+    const { project, sessionId, conditions } = claim;
+    const { loop, prices } = conditions.policy;
+    return this.attempt(claim, SESSION_FLUSH_MS, async (hooks, _trace, meter) => {
+      const { proposals, dropped } = await suggest(await briefFor(store, project), {
+        ...hooks,
+        model: loop.proposer,
+        env,
+        prices,
+        meter,
+      });
+      hooks.signal.throwIfAborted();
+      const result = await fileProposals(store, project, sessionId, proposals);
+      return { kind: 'worked', result: { filed: result.filed, dropped: [...dropped, ...result.dropped] } };
     });
   }
 

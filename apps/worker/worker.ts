@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Job } from '#governance/work/job';
+import { dueJobs } from '#governance/work/reconcile';
 import { WorkService } from '#governance/work/work-service';
 import { createRunner } from '#runner/runner';
 import type { Notice } from '#store/notices';
@@ -20,7 +21,7 @@ export interface WorkerOptions extends QueueConnection {
   log: Logger;
   concurrency: number;
   /**
-   * Serve only this experiment, batch or session, on a queue of its own. A command's own worker
+   * Serve only this experiment, batch, session or run of the loop, on a queue of its own. A command's own worker
    * must not spend its key on runs that were left unfinished, or that another command started.
    */
   runId?: string;
@@ -38,7 +39,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const work = new WorkService(store);
   const leases = new Leases(store);
   const runner = createRunner({ home, env, blobs: store.blobs });
-  const attempts = new Attempts(store, work, runner, leases, log);
+  const attempts = new Attempts(store, work, runner, leases, env, log);
 
   const open = (name: string, run: (id: string) => Promise<Job[]>): JobQueue =>
     new JobQueue(
@@ -53,8 +54,10 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     trial: open('trials', (id) => attempts.runTrial(id)),
     session: open('sessions', (id) => attempts.runSession(id)),
   };
+  /** A run of the loop has others below it. */
+  const served = new Set([runId]);
   async function enqueue(jobs: Job[]): Promise<void> {
-    const mine = jobs.filter((job) => !runId || job.runId === runId);
+    const mine = jobs.filter((job) => !runId || served.has(job.runId));
     for (const [kind, queue] of Object.entries(queues))
       await queue.add(mine.filter((job) => job.kind === kind));
   }
@@ -68,7 +71,9 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     // Its own first: after a suspend or a restart of the database, they too would look abandoned.
     await leases.renew();
     await work.reclaimExpired();
-    await enqueue(await work.dueJobs(runId));
+    const jobs = await dueJobs(store, runId, (err) => log.warn({ err }, 'A run could not be moved on'));
+    if (runId) for (const job of jobs) served.add(job.runId);
+    await enqueue(jobs);
   });
   const onNotice = ({ wakeWorkers }: Notice): void => (wakeWorkers ? reconciler.wake() : undefined);
   store.notices.on('notice', onNotice);

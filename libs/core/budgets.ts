@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { formatCount, formatUsd } from './format.js';
 import { totalTokens, type Usage } from './usage.js';
 
 /** What sessions use up. `seconds` is agents' time, summed over the sessions. */
@@ -52,10 +51,4 @@ export function addCharges(...charges: Charge[]): Charge {
 
 export function exceededUnit(charge: Charge, limit: Charge): keyof Charge | undefined {
   return UNITS.find((unit) => charge[unit] > limit[unit]);
-}
-
-export function formatCharge(unit: keyof Charge, amount: number): string {
-  return unit === 'usd'
-    ? formatUsd(amount)
-    : formatCount(Math.round(amount), unit === 'tokens' ? 'token' : 'second');
 }

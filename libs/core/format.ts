@@ -60,3 +60,16 @@ export function visible(text: string): string {
     .replaceAll('\r\n', '\n')
     .replace(UNSEEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
+
+export function formatTime(iso: string): string {
+  return `${iso.slice(0, 10)} ${iso.slice(11, 16)}Z`;
+}
+
+export function formatAmount(
+  unit: 'usd' | 'tokens' | 'seconds' | 'activations' | 'characters',
+  amount: number,
+): string {
+  if (unit === 'usd') return formatUsd(amount);
+  if (unit === 'seconds' && amount >= 7200) return `${Number((amount / 3600).toFixed(1))} hours`;
+  return formatCount(Math.round(amount), unit.slice(0, -1));
+}

@@ -32,6 +32,8 @@ export const waitSchema = z.object({
   step: z.enum(['monitor', 'observe', 'propose', 'screen', 'validate']),
   /** The batch of `observe`, the session of `propose`, or else an experiment. */
   id: z.string(),
+  /** The candidate that is screened or validated. */
+  modificationId: z.string().optional(),
 });
 export type Wait = z.infer<typeof waitSchema>;
 

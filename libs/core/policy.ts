@@ -46,3 +46,8 @@ export const policySchema = z
   })
   .meta({ id: 'Policy' });
 export type Policy = z.infer<typeof policySchema>;
+
+/** For the record and for readers: many services put a webhook's secret in its path. */
+export function withoutWebhookPath({ webhook, ...policy }: Policy): Policy {
+  return webhook ? { ...policy, webhook: { ...webhook, url: new URL(webhook.url).origin } } : policy;
+}

@@ -1,6 +1,7 @@
-import { addCharges, type Charge, exceededUnit, formatCharge } from '#core/budgets';
+import { addCharges, type Charge, exceededUnit } from '#core/budgets';
 import { DAY_MS } from '#core/duration';
 import { BudgetError } from '#core/errors';
+import { formatAmount } from '#core/format';
 import type { Experiment, Project } from '#store/rows';
 import type { Tables } from '#store/store';
 
@@ -38,7 +39,7 @@ export function overdraft({ scope, limit, charged }: Account, ...more: Charge[])
     scope === 'window' ? 'or wait for older spend to leave the window' : 'and validate again to go on';
   return new BudgetError(
     scope,
-    `The ${scope}'s budget of ${formatCharge(unit, limit[unit])} is used up. Raise policy.budgets.${scope}.${unit}, ${after}.`,
+    `The ${scope}'s budget of ${formatAmount(unit, limit[unit])} is used up. Raise policy.budgets.${scope}.${unit}, ${after}.`,
   );
 }
 

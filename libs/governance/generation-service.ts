@@ -13,6 +13,7 @@ import { activeWith, candidateHarness } from './modifications/candidate.js';
 import { evidenceFault, refuseIfUnapproved } from './modifications/evidence.js';
 import { findModification, move } from './modifications/move.js';
 import { refuseIfFrozen } from './freeze.js';
+import { type Performance, performanceOf } from './performance.js';
 
 export interface Comparison {
   diff: string;
@@ -81,6 +82,10 @@ export class GenerationService {
       await rollBack(change, number, reason);
       return liveHarness(change.tables, change.project);
     });
+  }
+
+  performance(project: Project): Promise<Performance[]> {
+    return performanceOf(this.store, project);
   }
 }
 

@@ -4,6 +4,7 @@ import { changedSince, type Conditions } from '#core/conditions';
 import { digestOf } from '#core/digest';
 import { ConflictError, InvalidInputError, NotFoundError } from '#core/errors';
 import { harnessProblems } from '#core/harness';
+import { withoutWebhookPath } from '#core/policy';
 import { type Registration, projectNameSchema } from '#core/project';
 import type { Proposal } from '#core/proposal';
 import type { Page, PageRequest } from '#store/page';
@@ -116,10 +117,22 @@ async function putInForce(change: Change, conditions: Conditions): Promise<void>
       );
     }
   }
+  const { id, conditions: before } = change.project;
+  if (digestOf(before.policy.webhook ?? null) !== digestOf(conditions.policy.webhook ?? null)) {
+    // A first webhook starts from now. A corrected one gets, at once, what the broken one missed.
+    const cursor = before.policy.webhook
+      ? change.project.webhookCursor
+      : (await change.tables.audit.head(id)).number;
+    await change.tables.projects.releaseWebhook(id, cursor, null);
+  }
   await change.updateProject({ conditions });
   await change.record('project_changed', { detail: { changed, ...forRecord(conditions) } });
 }
 
 function forRecord(conditions: Conditions): Record<string, unknown> {
-  return { ...conditions, agent: withoutValues(conditions.agent) };
+  return {
+    ...conditions,
+    agent: withoutValues(conditions.agent),
+    policy: withoutWebhookPath(conditions.policy),
+  };
 }

@@ -7,7 +7,7 @@ import type { Page, PageRequest } from '#store/page';
 import type { Token } from '#store/rows';
 import type { Store, Tables } from '#store/store';
 import type { NewToken } from '#store/tables/tokens';
-import { SERVER_CHAIN } from './audit-service.js';
+import { SERVER_CHAIN } from './audit/audit-service.js';
 import { recordIn } from './change.js';
 import { lookUp } from './lookup.js';
 

@@ -14,6 +14,7 @@ import { LoopTable } from './tables/loops.js';
 import { ModificationTable } from './tables/modifications.js';
 import { PairTable } from './tables/pairs.js';
 import { ProjectTable } from './tables/projects.js';
+import { SampleTable } from './tables/samples.js';
 import { SessionTable } from './tables/sessions.js';
 import { SuiteTable } from './tables/suites.js';
 import { TokenTable } from './tables/tokens.js';
@@ -36,6 +37,7 @@ export class Tables {
   readonly modifications: ModificationTable;
   readonly pairs: PairTable;
   readonly projects: ProjectTable;
+  readonly samples: SampleTable;
   readonly sessions: SessionTable;
   readonly suites: SuiteTable;
   readonly tokens: TokenTable;
@@ -54,6 +56,7 @@ export class Tables {
     this.modifications = new ModificationTable(client);
     this.pairs = new PairTable(client);
     this.projects = new ProjectTable(client);
+    this.samples = new SampleTable(client);
     this.sessions = new SessionTable(client);
     this.suites = new SuiteTable(client);
     this.tokens = new TokenTable(client);

@@ -17,6 +17,7 @@ import {
   harnessSchema,
   type HarnessView,
   harnessView,
+  performanceSchema,
 } from './generation.view.js';
 
 const harnessQuerySchema = z.strictObject({ generation: counterSchema(1).optional() });
@@ -71,5 +72,15 @@ export class GenerationController {
     @Caller() caller: Actor,
   ): Promise<HarnessView> {
     return harnessView(await this.generations.rollback(project, generation, reason, caller));
+  }
+
+  @Get('generations/performance')
+  @Route({
+    summary: 'Success and cost of the latest generations on the holdout',
+    roles: EVERYONE,
+    returns: performanceSchema,
+  })
+  async performance(@InProject() project: Project): Promise<z.infer<typeof performanceSchema>> {
+    return { generations: await this.generations.performance(project) };
   }
 }

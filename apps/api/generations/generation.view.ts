@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { estimateSchema } from '#core/estimates';
 import type { Checkpoint } from '#governance/live-harness';
 import type { Generation } from '#store/rows';
 import { idSchema, timeSchema } from '../http/validation.js';
@@ -33,6 +34,23 @@ export const comparisonSchema = z
     removed: z.array(modificationSummarySchema),
   })
   .meta({ id: 'HarnessComparison' });
+
+const estimate = estimateSchema.nullable();
+
+export const performanceSchema = z
+  .object({
+    generations: z.array(
+      z.object({
+        generation: z.int(),
+        trials: z.int(),
+        tasks: z.int(),
+        success: estimate,
+        costUsd: estimate,
+        tokens: estimate,
+      }),
+    ),
+  })
+  .meta({ id: 'Performance' });
 
 export function generationView({
   number,

@@ -1,5 +1,6 @@
 import type { ArgumentMetadata, PipeTransform } from '@nestjs/common';
 import { z } from 'zod';
+import { sinceSchema } from '#core/duration';
 import { parseFields } from '#core/issues';
 import { textSchema } from '#core/text';
 
@@ -29,3 +30,6 @@ export function counterSchema(min: number): z.ZodCoercedNumber<number> {
 
 export const timeSchema = z.iso.datetime().meta({ pattern: undefined });
 export const idSchema = z.uuid().meta({ pattern: undefined });
+
+export const windowSchema = z.strictObject({ since: sinceSchema.default('7d') });
+export type Window = z.infer<typeof windowSchema>;

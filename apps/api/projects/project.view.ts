@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Actor } from '#core/actor';
 import { agentConfigSchema, isSimulated, withoutValues } from '#core/agent-config';
-import { policySchema } from '#core/policy';
+import { policySchema, withoutWebhookPath } from '#core/policy';
 import { checkoutSchema } from '#core/project';
 import type { Project } from '#store/rows';
 import { timeSchema } from '../http/validation.js';
@@ -32,7 +32,7 @@ export function projectView(project: Project, reader: Actor): ProjectView {
     frozenReason: project.frozenReason,
     simulated: isSimulated(agent),
     agent: withoutValues(agent),
-    policy,
+    policy: withoutWebhookPath(policy),
     suiteDigest,
     checkout: reader.role === 'operator' ? project.checkout : null,
     headCommit: project.head?.commit ?? null,

@@ -17,7 +17,7 @@ const taskRecordSchema = z
     prompt: z.string(),
     criteria: z.array(z.string()),
     hasSolution: z.boolean(),
-    trials: z.int().describe('Of this version of the task, with the agent and harness in force'),
+    trials: z.int().describe('The latest 100 at most, with the agent and harness in force'),
     passed: z.int(),
     flaky: z.boolean().describe('Some of those passed and some failed'),
     meanCostUsd: z.number().nullable(),

@@ -4,6 +4,7 @@ import type { RunningApi } from '#api/api';
 import { ConfigurationError } from '#core/errors';
 import { EmbeddedPostgres } from '#store/postgres/embedded';
 import { Store } from '#store/store';
+import { startWebhooks } from '#worker/webhooks';
 import type { RunningWorker } from '#worker/worker';
 import { openHome } from './home.js';
 
@@ -47,6 +48,7 @@ export class Platform {
 
   async startApi(host: string, port: number): Promise<RunningApi> {
     const { startApi } = await import('#api/api');
+    this.onClose(startWebhooks(this.store, this.env, this.log));
     const api = await startApi({
       store: this.store,
       log: this.log,

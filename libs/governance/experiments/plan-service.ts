@@ -4,10 +4,9 @@ import type { Plan, PlanRequest } from '#core/gate/plan';
 import { isStrict, type Layer } from '#core/layers';
 import type { Project } from '#store/rows';
 import type { Store } from '#store/store';
-import type { TaskHistory } from '#store/tables/trials';
 import { liveHarness } from '../live-harness.js';
 import { planInThread } from './plan-thread.js';
-import { historyOf, tasksOfSplit } from './tasks.js';
+import { historyOf, type TaskHistory, tasksOfSplit } from './tasks.js';
 
 export type ProjectPlanRequest = Pick<
   PlanRequest,

@@ -2,8 +2,17 @@ import { agentDigest } from '#core/conditions';
 import type { Split } from '#core/task';
 import type { Project } from '#store/rows';
 import type { Tables } from '#store/store';
+import type { Like } from '#store/tables/samples';
 import type { TaskVersion } from '#store/tables/suites';
-import type { TaskHistory } from '#store/tables/trials';
+
+const HISTORY_PER_TASK = 100;
+
+export interface TaskHistory {
+  taskId: string;
+  trials: number;
+  passed: number;
+  meanCostUsd: number | null;
+}
 
 export async function tasksOfSplit(
   tables: Tables,
@@ -13,20 +22,32 @@ export async function tasksOfSplit(
   return (await tables.suites.tasks(conditions.suiteDigest)).filter(({ task }) => task.spec.split === split);
 }
 
-/** A row for each task, in their order, of how the project's agent has done under one harness. */
+/** Trials of the agent in force, under one harness. */
+export function likeOf({ id, conditions }: Project, harnessDigest: string): Like {
+  return { projectId: id, agentDigest: agentDigest(conditions), harnessDigest };
+}
+
+/** A row for each task, in their order, of how its latest trials went. */
 export async function historyOf(
   tables: Tables,
   project: Project,
   harnessDigest: string,
   tasks: readonly TaskVersion[],
 ): Promise<TaskHistory[]> {
-  const like = { projectId: project.id, agentDigest: agentDigest(project.conditions), harnessDigest };
-  const rows = await tables.trials.history(
-    like,
+  const rows = await tables.samples.measuresByTask(
+    likeOf(project, harnessDigest),
     tasks.map(({ digest }) => digest),
+    HISTORY_PER_TASK,
   );
-  const byId = new Map(rows.map((row) => [row.taskId, row]));
-  return tasks.map(
-    ({ task }) => byId.get(task.id) ?? { taskId: task.id, trials: 0, passed: 0, meanCostUsd: null },
-  );
+  const byId = new Map(rows.map(({ taskId, measures }) => [taskId, measures]));
+  return tasks.map(({ task }) => {
+    const measures = byId.get(task.id) ?? [];
+    const costs = measures.flatMap(({ cost_usd }) => cost_usd ?? []);
+    return {
+      taskId: task.id,
+      trials: measures.length,
+      passed: measures.filter(({ objective_success }) => objective_success).length,
+      meanCostUsd: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) / costs.length : null,
+    };
+  });
 }

@@ -1,6 +1,7 @@
 import { agentDigest } from '#core/conditions';
 import { digestOf } from '#core/digest';
 import { ConflictError, InvalidInputError } from '#core/errors';
+import { promptCharsOf } from '#core/friction/summary';
 import { type Harness, harnessProblems, withChange } from '#core/harness';
 import { fingerprintOf } from '#core/payloads/payload';
 import type { Modification, Project } from '#store/rows';
@@ -33,6 +34,12 @@ export function candidateHarness(project: Project, live: Checkpoint, modificatio
   const harness = harnessOf(activeWith(live.modifications, modification));
   const problems = harnessProblems(harness, project.conditions.agent, payload);
   if (problems.length > 0) throw new InvalidInputError(problems.join('\n'));
+  const [size, limit] = [promptCharsOf(harness), project.conditions.policy.budgets.promptChars];
+  if (size > limit && size > promptCharsOf(live.harness)) {
+    throw new ConflictError(
+      `It would put ${size} characters in every request, and policy.budgets.promptChars is ${limit}. Shorten it, remove another, or raise that.`,
+    );
+  }
   return harness;
 }
 

@@ -14,6 +14,7 @@ import { stopExperimentOf } from '../experiments/ending.js';
 import { checkpoint, harnessOf } from '../live-harness.js';
 import { activeWith } from './candidate.js';
 import { evidenceFault } from './evidence.js';
+import { refuseIfLeaking } from './leaks.js';
 import { findModification, move } from './move.js';
 import { propose, type Proposed } from './propose.js';
 
@@ -35,6 +36,7 @@ export class ModificationService {
     actor: Actor,
     sessionId: string | null = null,
   ): Promise<Proposed> {
+    if (actor.role !== 'operator') await refuseIfLeaking(this.store, project, proposal);
     return Change.run(this.store, project.id, actor, (change) => propose(change, proposal, sessionId));
   }
 

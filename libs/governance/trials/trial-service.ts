@@ -4,8 +4,7 @@ import type { Task } from '#core/task';
 import type { Page, PageRequest } from '#store/page';
 import type { Project, Session, Trial } from '#store/rows';
 import type { Store, Tables } from '#store/store';
-import type { TaskHistory } from '#store/tables/trials';
-import { historyOf, tasksOfSplit } from '../experiments/tasks.js';
+import { historyOf, type TaskHistory, tasksOfSplit } from '../experiments/tasks.js';
 import { liveHarness } from '../live-harness.js';
 import { lookUp } from '../lookup.js';
 

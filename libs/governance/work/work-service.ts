@@ -12,9 +12,7 @@ import type { Store, Tables } from '#store/store';
 import type { Lease } from '#store/tables/sessions';
 import type { TimedEvent } from '#store/tables/traces';
 import { Change } from '../change.js';
-import { advanceExperiment } from '../experiments/advance.js';
-import { advanceBatch } from '../trials/batch-progress.js';
-import { type Job, trialJobs } from './job.js';
+import type { Job } from './job.js';
 import { type Ending, settle } from './settle.js';
 
 /** A worker's hold on one session. `sessionId` is its token: once the lease is lost, its writes are refused. */
@@ -135,33 +133,6 @@ export class WorkService {
         await settle(change, session, { totals, charge: hold?.held ?? chargeOf(totals.usage), ending });
       });
     }
-  }
-
-  /** Every job that should be on a queue now, from the rows alone. With `runId`, only that run's. */
-  async dueJobs(runId?: string): Promise<Job[]> {
-    const { store } = this;
-    const jobs = (await store.sessions.queuedWork(runId)).map(({ id }): Job => ({
-      kind: 'session',
-      id,
-      runId: id,
-      attempt: 0,
-      notBefore: null,
-    }));
-    for (const { id, projectId } of await store.experiments.running(runId)) {
-      await Change.run(store, projectId, GATE, async (change) => {
-        const experiment = await change.tables.experiments.get(id);
-        if (experiment.status !== 'running') return;
-        const { waiting, queued } = await advanceExperiment(change, experiment);
-        jobs.push(...trialJobs(id, [...waiting, ...queued]));
-      });
-    }
-    for (const { id, projectId } of await store.batches.running(runId)) {
-      await Change.run(store, projectId, GATE, async (change) => {
-        await advanceBatch(change, await change.tables.batches.get(id));
-        jobs.push(...trialJobs(id, await change.tables.trials.queuedOfBatch(id)));
-      });
-    }
-    return jobs;
   }
 }
 

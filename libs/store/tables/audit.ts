@@ -1,4 +1,4 @@
-import { type AuditEntry, type ChainHead, EMPTY_CHAIN, entryHash } from '#core/audit-chain';
+import { type AuditAction, type AuditEntry, type ChainHead, EMPTY_CHAIN, entryHash } from '#core/audit-chain';
 import { before, type Page, type PageRequest, toPage } from '../page.js';
 import type { Client } from '../rows.js';
 
@@ -45,5 +45,53 @@ export class AuditTable {
 
   about(chain: string, subjectId: string): Promise<AuditEntry[]> {
     return this.client.auditEntry.findMany({ where: { chain, subjectId }, orderBy: { number: 'asc' } });
+  }
+
+  /** Newest first. */
+  withActions(
+    chain: string,
+    actions: AuditAction[],
+    { since, limit }: { since?: Date; limit: number },
+  ): Promise<AuditEntry[]> {
+    return this.client.auditEntry.findMany({
+      where: { chain, action: { in: actions }, at: { gte: since } },
+      orderBy: { number: 'desc' },
+      take: limit,
+    });
+  }
+
+  /** Oldest first. */
+  after(
+    chain: string,
+    number: number,
+    last: number,
+    actions: AuditAction[],
+    limit: number,
+  ): Promise<AuditEntry[]> {
+    return this.client.auditEntry.findMany({
+      where: { chain, number: { gt: number, lte: last }, action: { in: actions } },
+      orderBy: { number: 'asc' },
+      take: limit,
+    });
+  }
+
+  count(
+    chain: string,
+    { action, actor, since, after }: Pick<AuditEntry, 'action' | 'actor'> & { since?: Date; after?: number },
+  ): Promise<number> {
+    return this.client.auditEntry.count({
+      where: { chain, action, actor, at: { gte: since }, number: { gt: after } },
+    });
+  }
+
+  firstSignOffOf(chain: string, modificationId: string): Promise<AuditEntry | null> {
+    return this.client.auditEntry.findFirst({
+      where: {
+        chain,
+        action: 'audit_signed_off',
+        detail: { path: ['modificationIds'], array_contains: [modificationId] },
+      },
+      orderBy: { number: 'asc' },
+    });
   }
 }

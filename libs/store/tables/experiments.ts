@@ -1,3 +1,4 @@
+import type { Verdict } from '#core/gate/reading';
 import type { RunStatus } from '#core/spend';
 import { before, type Page, type PageRequest, toPage } from '../page.js';
 import { type Client, type Experiment, idRange, type Modification } from '../rows.js';
@@ -86,5 +87,11 @@ export class ExperimentTable {
       take: page.limit + 1,
     });
     return toPage(rows, page, (row) => row.sequence);
+  }
+
+  async verdicts(ids: readonly string[]): Promise<Map<string, Verdict | null>> {
+    const rows = await this.client.$queryRaw<{ id: string; verdict: Verdict | null }[]>`
+      SELECT id, reading ->> 'verdict' AS verdict FROM "Experiment" WHERE id = ANY(${ids}::uuid[])`;
+    return new Map(rows.map(({ id, verdict }) => [id, verdict]));
   }
 }

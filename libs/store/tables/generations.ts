@@ -37,4 +37,13 @@ export class GenerationTable {
     });
     return toPage(rows, page, (row) => row.number);
   }
+
+  /** The number of the generation that was live then; 1 before the project was. */
+  async liveAt(projectId: string, time: Date): Promise<number> {
+    const row = await this.client.generation.findFirst({
+      where: { projectId, createdAt: { lte: time } },
+      orderBy: { number: 'desc' },
+    });
+    return row?.number ?? 1;
+  }
 }

@@ -62,12 +62,11 @@ export class ModificationTable {
     return toPage(rows, page, (row) => row.sequence);
   }
 
-  async countByState(projectId: string): Promise<Partial<Record<State, number>>> {
-    const groups = await this.client.modification.groupBy({
-      by: ['state'],
-      where: { projectId },
-      _count: true,
+  /** Proposed or validated. The validated come first, since their evidence lasts only until the next activation. */
+  open(projectId: string): Promise<Modification[]> {
+    return this.client.modification.findMany({
+      where: { projectId, state: { in: ['proposed', 'validated'] } },
+      orderBy: [{ state: 'desc' }, { sequence: 'asc' }],
     });
-    return Object.fromEntries(groups.map((group) => [group.state, group._count]));
   }
 }

@@ -50,4 +50,25 @@ export class ProjectTable {
     });
     return toPage(rows, page, (row) => row.sequence);
   }
+
+  /** A project whose webhook has entries to catch up on. No other process gets it for this long. */
+  async claimWebhook(seconds: number): Promise<Project | undefined> {
+    const [project] = await this.client.$queryRaw<Project[]>`
+      UPDATE "Project" SET "webhookBusyUntil" = now() + make_interval(secs => ${seconds})
+      WHERE coalesce("webhookBusyUntil" < now(), true) AND id = (
+        SELECT id FROM "Project" p JOIN "AuditHead" head ON head.chain = p.id::text
+        WHERE conditions #> '{policy,webhook}' IS NOT NULL AND head.number > "webhookCursor"
+          AND coalesce("webhookBusyUntil" < now(), true) LIMIT 1
+      ) RETURNING *`;
+    return project;
+  }
+
+  /** After an error the claim is left to run out, as a pause. */
+  async releaseWebhook(id: string, webhookCursor: number, webhookError: string | null): Promise<void> {
+    const webhookBusyUntil = webhookError === null ? null : undefined;
+    await this.client.project.updateMany({
+      where: { id },
+      data: { webhookCursor, webhookError, webhookBusyUntil },
+    });
+  }
 }

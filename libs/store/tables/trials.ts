@@ -17,13 +17,6 @@ export interface TaskTally {
   passed: number;
 }
 
-export interface TaskHistory {
-  taskId: string;
-  trials: number;
-  passed: number;
-  meanCostUsd: number | null;
-}
-
 const OPEN = ['pending', 'queued', 'running'] as const;
 
 export function isOpen(trial: Pick<Trial, 'status'>): boolean {
@@ -116,21 +109,6 @@ export class TrialTable {
     return this.client.$queryRaw<TaskTally[]>`
       SELECT "taskId", mode, count(passed)::int AS trials, count(*) FILTER (WHERE passed)::int AS passed
       FROM "Trial" WHERE "batchId" = ${batchId}::uuid GROUP BY 1, 2 ORDER BY min(sequence)`;
-  }
-
-  /** How the agent has done on these versions of tasks under one harness. */
-  history(
-    like: Pick<Trial, 'projectId' | 'agentDigest' | 'harnessDigest'>,
-    taskDigests: readonly string[],
-  ): Promise<TaskHistory[]> {
-    return this.client.$queryRaw<TaskHistory[]>`
-      SELECT "taskId", count(*)::int AS trials, count(*) FILTER (WHERE passed)::int AS passed,
-        avg((measures ->> 'cost_usd')::float8) AS "meanCostUsd"
-      FROM "Trial"
-      WHERE "projectId" = ${like.projectId}::uuid AND "agentDigest" = ${like.agentDigest}
-        AND "harnessDigest" = ${like.harnessDigest} AND "taskDigest" = ANY(${taskDigests}::text[])
-        AND mode = 'agent' AND status = 'finished'
-      GROUP BY 1`;
   }
 
   async list(

@@ -1,0 +1,89 @@
+import { isSimulated } from '#core/agent-config';
+import type { AuditEntry } from '#core/audit-chain';
+import type { AuditReport } from '#core/audit-report';
+import { formatCount, formatShare, formatTime, shortId } from '#core/format';
+import { risenSignals } from '#core/friction/summary';
+import type { Warning } from '#core/gate/reading';
+import { priceOf } from '#core/prices';
+import type { Project } from '#store/rows';
+import type { RealSample } from '#store/tables/samples';
+import type { Checkpoint } from '../live-harness.js';
+
+const NEAR_LIMIT = 0.8;
+
+interface Findings {
+  project: Project;
+  live: Checkpoint;
+  report: Pick<AuditReport, 'budgets' | 'signOffDueAt' | 'until'>;
+  entries: readonly AuditEntry[];
+  real: readonly RealSample[];
+}
+
+/** What an operator would want to have been told. */
+export function anomaliesOf({ project, live, report, entries, real }: Findings): Warning[] {
+  const { agent, policy } = project.conditions;
+  const isUnpriced =
+    agent.kind !== 'command' &&
+    !isSimulated(agent) &&
+    'model' in agent &&
+    !!agent.model &&
+    !priceOf(agent.model, policy.prices);
+  const standing: [string, string | false][] = [
+    [
+      'audit_overdue',
+      report.signOffDueAt < report.until && `An audit has been due since ${formatTime(report.signOffDueAt)}.`,
+    ],
+    [
+      'unknown_price',
+      isUnpriced &&
+        "The model's price is unknown, so only the budgets of tokens and time bind. Add it to policy.prices.",
+    ],
+    [
+      'webhook_failing',
+      project.webhookError !== null && `The webhook is not being delivered: ${project.webhookError}`,
+    ],
+  ];
+  const budgets = report.budgets
+    .filter(({ used, limit }) => used > 0 && used >= NEAR_LIMIT * limit)
+    .map(({ name, used, limit }) => ({
+      code: 'budget_near_limit',
+      message: `${name}: ${formatShare(used / (limit || used))} of the budget is used.`,
+    }));
+  return [
+    ...standing.flatMap(([code, message]) => (message ? [{ code, message }] : [])),
+    ...frictionRises(live, real),
+    ...budgets,
+    ...entries.flatMap(anomalyIn),
+  ];
+}
+
+/** Real sessions have no control, so a rise is reported and never acted on. */
+function frictionRises({ generation }: Checkpoint, real: readonly RealSample[]): Warning[] {
+  const since = real
+    .filter(({ createdAt }) => createdAt >= generation.createdAt)
+    .map(({ friction }) => friction);
+  const before = real
+    .filter(({ createdAt }) => createdAt < generation.createdAt)
+    .map(({ friction }) => friction);
+  return risenSignals(before, since).map((rise) => ({
+    code: 'friction_rose',
+    message: `${rise.signal} rose from ${rise.before.toFixed(2)} to ${rise.after.toFixed(2)} a session, over the ${formatCount(since.length, 'real session')} since generation ${generation.number}.`,
+  }));
+}
+
+function anomalyIn({ action, actor, subjectId, reason, detail }: AuditEntry): Warning[] {
+  const subject = shortId(subjectId ?? '');
+  if (action === 'modification_overridden' && detail.overridden) {
+    return [
+      { code: 'override', message: `${actor} applied modification ${subject} without evidence: ${reason}` },
+    ];
+  }
+  if (action === 'experiment_failed')
+    return [{ code: 'experiment_failed', message: `Experiment ${subject} failed: ${reason}` }];
+  if (action === 'loop_decided' && detail.outcome === 'rolled_back')
+    return [{ code: 'regression', message: `The loop rolled back. ${reason}` }];
+  if (action === 'project_changed' && (detail.changed as string[]).includes('policy')) {
+    return [{ code: 'policy_changed', message: `${actor} changed the policy.` }];
+  }
+  return [];
+}

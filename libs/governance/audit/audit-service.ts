@@ -1,0 +1,80 @@
+import type { Actor } from '#core/actor';
+import { type AuditEntry, type ChainHead, findChainFault } from '#core/audit-chain';
+import type { AuditReport, SignOff } from '#core/audit-report';
+import { redactor } from '#core/redact';
+import type { Page, PageRequest } from '#store/page';
+import type { Project } from '#store/rows';
+import type { Store } from '#store/store';
+import { Change } from '../change.js';
+import { secretsOf } from '../secrets.js';
+import { auditReport } from './report.js';
+import { signOff } from './sign-off.js';
+
+/** For what belongs to no project: tokens. */
+export const SERVER_CHAIN = 'server';
+
+export interface Verification {
+  fault: string | null;
+  head: ChainHead;
+}
+
+export interface Bundle {
+  report: AuditReport;
+  verification: Verification;
+  entries: AuditEntry[];
+}
+
+export class AuditService {
+  constructor(private readonly store: Store) {}
+
+  entries(project: Project, since: Date | undefined, page: PageRequest): Promise<Page<AuditEntry>> {
+    return this.store.audit.list(project.id, since, page);
+  }
+
+  /** The project's chain, then the server's. */
+  async verify(project: Project): Promise<Verification> {
+    const own = await this.verifyChain(project.id);
+    const { fault } = await this.verifyChain(SERVER_CHAIN);
+    return { head: own.head, fault: own.fault ?? (fault && `In the server's log of tokens: ${fault}`) };
+  }
+
+  private async verifyChain(chain: string): Promise<Verification> {
+    const { number, hash } = await this.store.audit.head(chain);
+    const head = { number, hash };
+    return { head, fault: await findChainFault(this.store.audit.readUpTo(chain, number), head) };
+  }
+
+  report(project: Project, since: Date): Promise<AuditReport> {
+    return auditReport(this.store, project, since);
+  }
+
+  signOff(
+    project: Project,
+    note: string | undefined,
+    shown: string[] | undefined,
+    actor: Actor,
+  ): Promise<SignOff> {
+    return Change.run(this.store, project.id, actor, (change) => signOff(change, note, shown));
+  }
+
+  /**
+   * For someone outside: the report and the window's entries, with no task, trace or key. Hashes are kept,
+   * so that the holder of the database can tie it to the log; a redacted entry no longer matches its own.
+   */
+  async bundle(project: Project, since: Date): Promise<Bundle> {
+    const entries: AuditEntry[] = [];
+    for (let cursor: number | null | undefined; cursor !== null;) {
+      const page = await this.entries(project, since, { limit: 1000, cursor });
+      entries.push(...page.items);
+      cursor = page.next;
+    }
+    const redact = redactor(secretsOf(project));
+    return {
+      report: redact(await this.report(project, since)),
+      verification: await this.verify(project),
+      entries: entries
+        .toReversed()
+        .map((entry) => ({ ...entry, ...redact({ reason: entry.reason, detail: entry.detail }) })),
+    };
+  }
+}

@@ -1,0 +1,42 @@
+import type { Awaiting } from '#core/audit-report';
+import { harnessDiff } from '#core/payloads/diff';
+import type { Project } from '#store/rows';
+import type { Tables } from '#store/store';
+import { type Checkpoint, harnessOf } from '../live-harness.js';
+import { activeWith } from '../modifications/candidate.js';
+import { awaitsApproval } from '../modifications/evidence.js';
+import { vetoEndsAt } from './sign-off.js';
+
+/** The open modifications that only an operator can move on, or can still stop. */
+export async function awaitingOperator(
+  tables: Tables,
+  project: Project,
+  live: Checkpoint,
+): Promise<Awaiting[]> {
+  const open = await tables.modifications.open(project.id);
+  const verdicts = await tables.experiments.verdicts(open.flatMap(({ experimentId }) => experimentId ?? []));
+  const awaiting: Awaiting[] = [];
+  for (const modification of open) {
+    const { id, description, layer, state, experimentId } = modification;
+    const vetoEnds = layer === 'D' ? await vetoEndsAt(tables, project, id) : null;
+    const waits: [Awaiting['waitsFor'], boolean][] = [
+      ['approval', awaitsApproval(modification)],
+      ['tradeoff', verdicts.get(experimentId ?? '') === 'tradeoff'],
+      ['veto_period', vetoEnds !== null],
+      ['sign_off', state === 'validated' && layer === 'D'],
+      ['apply', state === 'validated'],
+    ];
+    const [waitsFor] = waits.find(([, applies]) => applies) ?? [];
+    if (!waitsFor) continue;
+    const diff = harnessDiff(live.harness, harnessOf(activeWith(live.modifications, modification)));
+    awaiting.push({
+      modificationId: id,
+      description,
+      layer,
+      waitsFor,
+      appliesAt: vetoEnds?.toISOString() ?? null,
+      diff,
+    });
+  }
+  return awaiting;
+}

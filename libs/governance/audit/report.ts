@@ -1,0 +1,143 @@
+import { isSimulated } from '#core/agent-config';
+import type { AuditAction, AuditEntry } from '#core/audit-chain';
+import type { AuditReport, FrictionPeriod } from '#core/audit-report';
+import { DAY_MS } from '#core/duration';
+import type { Friction } from '#core/friction/signals';
+import { censusOf, meansOf } from '#core/friction/summary';
+import { harnessDiff } from '#core/payloads/diff';
+import type { Project } from '#store/rows';
+import type { Tables } from '#store/store';
+import type { RealSample } from '#store/tables/samples';
+import { budgetUse } from '../budget-use.js';
+import { likeOf, tasksOfSplit } from '../experiments/tasks.js';
+import { checkpoint, liveHarness, membersOf } from '../live-harness.js';
+import { anomaliesOf } from './anomalies.js';
+import { awaitingOperator } from './awaiting.js';
+import { signOffOf } from './sign-off.js';
+
+const MAX_DECISIONS = 200;
+const MAX_REAL_SESSIONS = 1000;
+const MAX_GENERATIONS = 8;
+const TRAIN_SESSIONS = 100;
+
+const DECISIONS: AuditAction[] = [
+  'loop_decided',
+  'modification_validated',
+  'modification_approved',
+  'modification_rejected',
+  'modification_applied',
+  'modification_overridden',
+  'modification_retired',
+  'modification_restored',
+  'experiment_failed',
+  'project_changed',
+  'project_frozen',
+  'project_unfrozen',
+  'audit_signed_off',
+];
+
+export async function auditReport(tables: Tables, project: Project, since: Date): Promise<AuditReport> {
+  const live = await liveHarness(tables, project);
+  const first = await checkpoint(tables, project, await tables.generations.liveAt(project.id, since));
+  const entries = await tables.audit.withActions(project.id, DECISIONS, { since, limit: MAX_DECISIONS + 1 });
+  const [signOff] = await tables.audit.withActions(project.id, ['audit_signed_off'], { limit: 1 });
+  const real = await tables.samples.realSessions(project.id, since, MAX_REAL_SESSIONS);
+  const train = await trainFriction(tables, project, first.generation.number);
+  const underLive = real
+    .filter(({ harnessDigest }) => harnessDigest === live.harness.digest)
+    .map(({ friction }) => friction);
+  const dueAt =
+    (signOff?.at ?? project.createdAt).getTime() + project.conditions.policy.loop.auditDays * DAY_MS;
+  const report = {
+    project: project.name,
+    since: since.toISOString(),
+    until: new Date().toISOString(),
+    simulated:
+      isSimulated(project.conditions.agent) || entries.some(({ detail }) => detail.simulated === true),
+    frozenReason: project.frozenReason,
+    generations: { from: first.generation.number, to: project.generation },
+    diff: harnessDiff(first.harness, live.harness),
+    lastSignOff: signOff ? signOffOf(signOff) : null,
+    signOffDueAt: new Date(dueAt).toISOString(),
+    awaiting: await awaitingOperator(tables, project, live),
+    budgets: await budgetUse(tables, project),
+    friction: {
+      real: periodsOf(byDay(real)),
+      train: periodsOf(new Map([...train].map(([number, frictions]) => [`generation ${number}`, frictions]))),
+    },
+    decisions: await decisionsOf(tables, entries.slice(0, MAX_DECISIONS)),
+    hasMoreDecisions: entries.length > MAX_DECISIONS,
+    artifacts: censusOf(membersOf(live.modifications), [
+      ...underLive,
+      ...(train.get(project.generation) ?? []),
+    ]),
+  };
+  return { ...report, anomalies: anomaliesOf({ project, live, report, entries, real }) };
+}
+
+async function trainFriction(
+  tables: Tables,
+  project: Project,
+  from: number,
+): Promise<Map<number, Friction[]>> {
+  const digests = (await tasksOfSplit(tables, project, 'train')).map(({ digest }) => digest);
+  const perTask = Math.ceil(TRAIN_SESSIONS / (digests.length || 1));
+  const { items } = await tables.generations.list(project.id, { limit: MAX_GENERATIONS });
+  const frictions = new Map<number, Friction[]>();
+  for (const { number, harnessDigest } of items
+    .filter((generation) => generation.number >= from)
+    .toReversed()) {
+    const sessions = await tables.samples.trialSessions(likeOf(project, harnessDigest), digests, perTask);
+    if (sessions.length > 0)
+      frictions.set(
+        number,
+        sessions.map(({ friction }) => friction),
+      );
+  }
+  return frictions;
+}
+
+function byDay(sessions: readonly RealSample[]): Map<string, Friction[]> {
+  const days = new Map<string, Friction[]>();
+  for (const { createdAt, friction } of sessions.toReversed()) {
+    const day = createdAt.toISOString().slice(0, 10);
+    days.set(day, [...(days.get(day) ?? []), friction]);
+  }
+  return days;
+}
+
+function periodsOf(groups: Map<string, Friction[]>): FrictionPeriod[] {
+  return [...groups].map(([period, frictions]) => ({
+    period,
+    sessions: frictions.length,
+    means: Object.fromEntries(Object.entries(meansOf(frictions)).map(([signal, { mean }]) => [signal, mean])),
+  }));
+}
+
+async function decisionsOf(
+  tables: Tables,
+  entries: readonly AuditEntry[],
+): Promise<AuditReport['decisions']> {
+  const text = (value: unknown): string | null => (typeof value === 'string' ? value : null);
+  const modificationOf = ({ action, subjectId, detail }: AuditEntry): string | null =>
+    action.startsWith('modification_') ? subjectId : text(detail.modificationId);
+  const modifications = await tables.modifications.getMany([
+    ...new Set(entries.flatMap((entry) => modificationOf(entry) ?? [])),
+  ]);
+  const descriptions = new Map(modifications.map(({ id, description }) => [id, description]));
+  return entries.map((entry) => {
+    const { number, at, actor, action, reason, detail, subjectId } = entry;
+    const modificationId = modificationOf(entry);
+    return {
+      number,
+      at: at.toISOString(),
+      actor,
+      action,
+      outcome: text(detail.outcome ?? detail.verdict),
+      description: descriptions.get(modificationId ?? '') ?? text(detail.description),
+      modificationId,
+      experimentId: action === 'experiment_failed' ? subjectId : text(detail.experimentId),
+      reason,
+    };
+  });
+}

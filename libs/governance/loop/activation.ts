@@ -1,0 +1,52 @@
+import { formatTime } from '#core/format';
+import { needsApproval } from '#core/layers';
+import type { Modification } from '#store/rows';
+import { vetoEndsAt } from '../audit/sign-off.js';
+import { activationBudgets } from '../budget-use.js';
+import type { Change } from '../change.js';
+import { applyModification } from '../generation-service.js';
+import type { Decided } from './ending.js';
+
+/**
+ * Does with a validated modification what its layer allows. This is the only way in which anything
+ * activates without an operator. `stopped` means that a budget is used up, and the loop must freeze.
+ */
+export async function actOn(
+  change: Change,
+  modification: Modification,
+  applies: boolean,
+  evidence: string,
+): Promise<Decided> {
+  const { tables, project } = change;
+  if (needsApproval(modification.layer)) {
+    return {
+      outcome: 'awaits_operator',
+      reason: `Only an operator applies a change in layer ${modification.layer}. ${evidence}`,
+    };
+  }
+  if (modification.layer === 'D') {
+    const ends = await vetoEndsAt(tables, project, modification.id);
+    if (!ends || ends > new Date()) {
+      const wait = ends
+        ? `It can be vetoed until ${formatTime(ends.toISOString())}.`
+        : 'It waits for an audit to be signed off.';
+      return { outcome: 'held_for_audit', reason: `${wait} ${evidence}` };
+    }
+  }
+  if (!applies) return { outcome: 'would_apply', reason: evidence };
+  const { perWindow, perAudit } = await activationBudgets(tables, project);
+  if (perWindow.used >= perWindow.limit) {
+    return {
+      outcome: 'stopped',
+      reason: `The window's budget of activations, ${perWindow.limit}, is used up. Raise policy.budgets.activationsPerWindow, or wait.`,
+    };
+  }
+  if (perAudit.used >= perAudit.limit) {
+    return {
+      outcome: 'stopped',
+      reason: `The budget of activations between audits, ${perAudit.limit}, is used up. Read \`pawl audit\`, and sign it off.`,
+    };
+  }
+  await applyModification(change, modification, { override: false });
+  return { outcome: 'applied', reason: evidence };
+}

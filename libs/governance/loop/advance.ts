@@ -1,0 +1,240 @@
+import { changedSince } from '#core/conditions';
+import { BudgetError, PawlError } from '#core/errors';
+import type { Wait } from '#core/loop';
+import type { Experiment, LoopRun, Modification } from '#store/rows';
+import { refuseIfOverdrawn } from '../budgets.js';
+import type { Change } from '../change.js';
+import { tasksOfSplit } from '../experiments/tasks.js';
+import { validate } from '../experiments/validate.js';
+import { freeze } from '../freeze.js';
+import { rollBack } from '../generation-service.js';
+import { liveHarness } from '../live-harness.js';
+import { awaitsApproval, evidenceFault } from '../modifications/evidence.js';
+import { move } from '../modifications/move.js';
+import { sessionsToLearnFrom } from '../proposer/brief.js';
+import { startBatch } from '../trials/batch-service.js';
+import { actOn } from './activation.js';
+import { failsScreen, monitor, screen } from './checks.js';
+import { type Decided, endLoop, noteDecision } from './ending.js';
+
+/**
+ * Takes a run of the loop as far as it can go without waiting, and returns what it then waits on.
+ * All of it is one transaction, and all that it knows is in rows, so it is safe to repeat after any crash.
+ */
+export function advanceLoop(change: Change, run: LoopRun): Promise<Wait | null> {
+  return new Step(change, run).advance();
+}
+
+class Step {
+  private end: { status: 'finished' | 'failed'; freezes?: string } | undefined;
+
+  constructor(
+    private readonly change: Change,
+    private readonly run: LoopRun,
+  ) {}
+
+  async advance(): Promise<Wait | null> {
+    const { change, run } = this;
+    const { progress } = run;
+    const before = JSON.stringify(progress);
+    while (!this.end && !(progress.waitingOn && (await this.isRunning(progress.waitingOn)))) {
+      const waited = progress.waitingOn;
+      progress.waitingOn = null;
+      try {
+        await (waited ? this.conclude(waited) : this.startNext());
+      } catch (error) {
+        if (!(error instanceof PawlError)) throw error;
+        await this.stop(error.message, error instanceof BudgetError);
+      }
+    }
+    if (this.end) {
+      await endLoop(change, run, this.end.status);
+      if (this.end.freezes) await freeze(change, this.end.freezes);
+    } else if (JSON.stringify(progress) !== before) {
+      await change.tables.loops.update(run.id, { progress });
+      await change.notify('loop', run.id);
+    }
+    return progress.waitingOn;
+  }
+
+  private async isRunning({ step, id }: Wait): Promise<boolean> {
+    const { sessions, batches, experiments } = this.change.tables;
+    const row = await (step === 'propose'
+      ? sessions.get(id)
+      : step === 'observe'
+        ? batches.get(id)
+        : experiments.get(id));
+    return row.endedAt === null;
+  }
+
+  /** One activation is checked before the next is tried, so that a regression is pinned on the right one. */
+  private async startNext(): Promise<void> {
+    const { change, run } = this;
+    const { progress } = run;
+    const check = run.applies ? await monitor(change, run.concurrency) : null;
+    if (check && (check.status === 'running' || check.reading.verdict === 'regressed'))
+      return this.wait('monitor', check);
+
+    const mayTry = progress.tried.length < change.project.conditions.policy.loop.candidates;
+    for (const candidate of await change.tables.modifications.open(change.project.id)) {
+      const isDecided = progress.decisions.some(({ modificationId }) => modificationId === candidate.id);
+      if (!isDecided && (await this.take(candidate, mayTry))) return;
+    }
+    if (mayTry && !progress.hasProposed) return this.observeOrPropose();
+    if (progress.decisions.length === 0)
+      await this.decide({ outcome: 'nothing_to_try', reason: 'The proposer found nothing new to try.' });
+    this.end = { status: 'finished' };
+  }
+
+  private async observeOrPropose(): Promise<void> {
+    const { change, run } = this;
+    const { tables, project } = change;
+    const { harness } = await liveHarness(tables, project);
+    if (!run.progress.hasObserved) {
+      run.progress.hasObserved = true;
+      const hasTrain = (await tasksOfSplit(tables, project, 'train')).length > 0;
+      if (hasTrain && (await sessionsToLearnFrom(tables, project, harness.digest)).train.length === 0) {
+        return this.wait(
+          'observe',
+          await startBatch(change, {
+            purpose: 'solve',
+            split: 'train',
+            repeat: 1,
+            concurrency: run.concurrency,
+          }),
+        );
+      }
+    }
+    run.progress.hasProposed = true;
+    await refuseIfOverdrawn(tables, project);
+    this.wait('propose', await tables.sessions.queueWork(project.id, harness.digest));
+  }
+
+  /** False if it needs trials and this run has tried its share. */
+  private async take(candidate: Modification, mayTry: boolean): Promise<boolean> {
+    const { tables, project } = this.change;
+    const evidence = candidate.experimentId ? await tables.experiments.get(candidate.experimentId) : null;
+    if (awaitsApproval(candidate)) {
+      await this.decide(
+        { outcome: 'awaits_operator', reason: 'Trying it would run it, so it waits for approval.' },
+        candidate,
+      );
+    } else if (
+      evidence?.status === 'finished' &&
+      evidence.reading.health.healthy &&
+      changedSince(evidence, project).length === 0
+    ) {
+      await this.judge(candidate, evidence);
+    } else if (mayTry) {
+      this.run.progress.tried.push(candidate.id);
+      await this.tryOut(candidate, evidence === null);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private async tryOut(candidate: Modification, isScreened: boolean): Promise<void> {
+    const { change, run } = this;
+    try {
+      const screening = isScreened ? await screen(change, candidate, run.concurrency) : null;
+      if (screening) return this.wait('screen', screening, candidate);
+      this.wait('validate', await validate(change, candidate, { concurrency: run.concurrency }), candidate);
+    } catch (error) {
+      if (!(error instanceof PawlError) || error instanceof BudgetError) throw error;
+      await this.decide({ outcome: 'dropped', reason: error.message }, candidate);
+    }
+  }
+
+  private async conclude({ step, id, modificationId }: Wait): Promise<void> {
+    const { tables } = this.change;
+    if (step === 'observe' || step === 'propose') return this.concludePreparation(step, id);
+    const experiment = await tables.experiments.get(id);
+    if (experiment.error) return this.stop(experiment.error, false);
+    if (step === 'monitor' || !modificationId) return this.concludeMonitor(experiment);
+
+    const candidate = await tables.modifications.get(modificationId);
+    if (step === 'validate') return this.judge(candidate, experiment);
+    if (experiment.status !== 'finished' || candidate.state !== 'proposed') {
+      return this.decide(
+        { outcome: 'undecided', reason: 'An operator stepped in while it was screened.' },
+        candidate,
+        experiment,
+      );
+    }
+    if (!failsScreen(experiment)) return this.tryOut(candidate, false);
+    const reason = `It looked worse on the train split. ${experiment.reading.summary}`;
+    await move(this.change, candidate, 'reject', { reason, detail: { experimentId: id } });
+    await this.decide({ outcome: 'screened_out', reason }, candidate, experiment);
+  }
+
+  private async concludePreparation(step: 'observe' | 'propose', id: string): Promise<void> {
+    const { batches, sessions } = this.change.tables;
+    const row = await (step === 'observe' ? batches.get(id) : sessions.get(id));
+    if (row.status !== 'finished')
+      return this.stop(row.error ?? `The step \`${step}\` was cancelled.`, false);
+    const dropped = 'result' in row && row.result && 'dropped' in row.result ? row.result.dropped : [];
+    for (const { description, reason } of dropped)
+      await this.decide({ outcome: 'dropped', description, reason });
+  }
+
+  private async concludeMonitor(experiment: Experiment): Promise<void> {
+    const { change } = this;
+    const { verdict, summary, health } = experiment.reading;
+    if (experiment.status !== 'finished' || !health.healthy)
+      return this.stop(`The monitor did not finish its check. ${summary}`, false);
+    const watched = experiment.modificationId
+      ? await change.tables.modifications.get(experiment.modificationId)
+      : undefined;
+    if (verdict !== 'regressed')
+      return this.decide({ outcome: 'kept', reason: summary }, watched, experiment);
+
+    const reason = `Generation ${experiment.generation} regressed on the probe split. ${summary}`;
+    // An operator who has changed the harness meanwhile is not overruled, but the loop still stops for them.
+    const isLive = change.project.generation === experiment.generation;
+    if (isLive) await rollBack(change, experiment.generation - 1, reason);
+    await this.decide({ outcome: isLive ? 'rolled_back' : 'stopped', reason }, watched, experiment);
+    this.end = { status: 'finished', freezes: reason };
+  }
+
+  private async judge(candidate: Modification, experiment: Experiment): Promise<void> {
+    const { change, run } = this;
+    const { verdict, summary } = experiment.reading;
+    const decide = (decided: Decided): Promise<void> => this.decide(decided, candidate, experiment);
+    if (experiment.modificationId !== candidate.id) {
+      return decide({
+        outcome: 'dropped',
+        reason: `It repeats modification ${experiment.modificationId}. ${summary}`,
+      });
+    }
+    if (verdict === 'no_gain' || verdict === 'regressed')
+      return decide({ outcome: 'refused', reason: summary });
+    if (verdict === 'tradeoff') return decide({ outcome: 'awaits_operator', reason: summary });
+    if (verdict !== 'improved')
+      return decide({ outcome: 'undecided', reason: verdict ? summary : 'Its experiment was cancelled.' });
+    const fault = await evidenceFault(change.tables, change.project, candidate);
+    if (fault) return decide({ outcome: 'undecided', reason: fault });
+
+    const decided = await actOn(change, candidate, run.applies, summary);
+    await decide(decided);
+    if (decided.outcome === 'stopped') this.end = { status: 'failed', freezes: decided.reason };
+  }
+
+  private wait(step: Wait['step'], { id }: { id: string }, candidate?: Modification): void {
+    this.run.progress.waitingOn = { step, id, modificationId: candidate?.id };
+  }
+
+  private decide(decided: Decided, about?: Modification, evidence?: Experiment): Promise<void> {
+    const subject = about && { modificationId: about.id, description: about.description };
+    return noteDecision(this.change, this.run, {
+      ...decided,
+      ...subject,
+      experimentId: evidence?.id ?? null,
+    });
+  }
+
+  private async stop(reason: string, freezes: boolean): Promise<void> {
+    await this.decide({ outcome: 'stopped', reason });
+    this.end = { status: 'failed', freezes: freezes ? reason : undefined };
+  }
+}

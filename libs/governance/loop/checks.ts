@@ -1,0 +1,121 @@
+import { agentDigest } from '#core/conditions';
+import { digestOf } from '#core/digest';
+import type { GateDesign } from '#core/gate/gate';
+import { monitorDesign } from '#core/gate/monitor';
+import type { Experiment, Modification, Project } from '#store/rows';
+import type { Tables } from '#store/store';
+import type { Change } from '../change.js';
+import { beginExperiment, drawsFor, type Question } from '../experiments/begin.js';
+import { tasksOfSplit } from '../experiments/tasks.js';
+import { questionOf } from '../experiments/validate.js';
+import { checkpoint, liveHarness } from '../live-harness.js';
+
+// The experiments that move no modification: the screen before the gate, and the checks after it.
+
+/** A question is put once: what is finished stands, and what was stopped goes on. */
+async function ask(
+  change: Change,
+  question: Question,
+  design: GateDesign,
+  concurrency: number,
+): Promise<Experiment> {
+  const earlier = await change.tables.experiments.latestWithKey(change.project.id, question.evidenceKey);
+  const isStopped = earlier?.status === 'cancelled' || earlier?.status === 'failed';
+  const canGoOn =
+    earlier?.reading.verdict === 'inconclusive' &&
+    (earlier.reading.health.missingPairs > 0 || design.policy.maxTrials > earlier.design.policy.maxTrials);
+  return earlier && !isStopped && !canGoOn
+    ? earlier
+    : beginExperiment(change, question, { design, concurrency }, earlier);
+}
+
+function plainDesign(
+  { conditions }: Project,
+  question: Question,
+  changes: Partial<GateDesign> = {},
+): GateDesign {
+  const policy = conditions.policy.gate;
+  return { ...drawsFor(question), primary: 'objective_success', policy, alpha: policy.alpha, ...changes };
+}
+
+/** A few trials on the train split. Null where there is none, or the policy asks for no screen. */
+export async function screen(
+  change: Change,
+  modification: Modification,
+  concurrency: number,
+): Promise<Experiment | null> {
+  const { tables, project } = change;
+  const { gate, loop } = project.conditions.policy;
+  if (loop.screenTrials < 2 || (await tasksOfSplit(tables, project, 'train')).length === 0) return null;
+  const question = await questionOf(change, modification, 'train');
+  const design = plainDesign(project, question, {
+    primary: modification.metric,
+    policy: { ...gate, maxTrials: loop.screenTrials },
+  });
+  return ask(change, question, design, concurrency);
+}
+
+/** A screen is too small to prove anything. It only spares the holdout what looks worse. */
+export function failsScreen({ reading, design }: Experiment): boolean {
+  const delta = reading.metrics[design.primary]?.delta ?? 0;
+  const looksWorse = design.primary === 'objective_success' ? delta < 0 : delta > 0;
+  return looksWorse || reading.verdict === 'regressed';
+}
+
+/** The live generation against its parent, on the probe split. Null unless an activation made it. */
+export async function monitor(change: Change, concurrency: number): Promise<Experiment | null> {
+  const { tables, project } = change;
+  const live = await liveHarness(tables, project);
+  const tasks = await tasksOfSplit(tables, project, 'probe');
+  if (live.generation.cause !== 'apply' || tasks.length === 0) return null;
+  const question: Question = {
+    purpose: 'monitor',
+    modificationId: live.generation.modificationIds.at(-1) ?? null,
+    baseline: (await checkpoint(tables, project, project.generation - 1)).harness,
+    candidate: live.harness,
+    tasks,
+    // Once for each generation. A later change of suite or agent is no reason to doubt an old activation.
+    evidenceKey: digestOf(['monitor', project.generation]),
+  };
+  const earlier = await tables.experiments.latestWithKey(project.id, question.evidenceKey);
+  const { gate: policy, loop } = project.conditions.policy;
+  const design = monitorDesign({
+    ...drawsFor(question),
+    policy,
+    drop: loop.monitorDrop,
+    maxTrials: loop.monitorTrials,
+  });
+  if (
+    earlier &&
+    (earlier.design.seed !== design.seed ||
+      agentDigest(earlier.conditions) !== agentDigest(project.conditions))
+  ) {
+    const isOver = earlier.status === 'finished' || earlier.status === 'running';
+    return isOver ? earlier : beginExperiment(change, question, { design, concurrency }, null);
+  }
+  return ask(change, question, design, concurrency);
+}
+
+/** Whether the live harness beats an earlier generation's, on the holdout. Null if they are the same. */
+export async function windowQuestion(
+  tables: Tables,
+  project: Project,
+  from: number,
+): Promise<Question | null> {
+  const baseline = (await checkpoint(tables, project, from)).harness;
+  const candidate = (await liveHarness(tables, project)).harness;
+  const tasks = await tasksOfSplit(tables, project, 'holdout');
+  if (baseline.digest === candidate.digest || tasks.length === 0) return null;
+  const evidenceKey = digestOf([
+    'window',
+    baseline.digest,
+    candidate.digest,
+    tasks.map(({ digest }) => digest),
+    agentDigest(project.conditions),
+  ]);
+  return { purpose: 'window', modificationId: null, baseline, candidate, tasks, evidenceKey };
+}
+
+export function askOfWindow(change: Change, question: Question, concurrency: number): Promise<Experiment> {
+  return ask(change, question, plainDesign(change.project, question), concurrency);
+}

@@ -1,0 +1,47 @@
+import { GATE, LOOP } from '#core/actor';
+import type { Store } from '#store/store';
+import { Change } from '../change.js';
+import { advanceExperiment } from '../experiments/advance.js';
+import { advanceLoop } from '../loop/advance.js';
+import { LoopService } from '../loop/loop-service.js';
+import { advanceBatch } from '../trials/batch-progress.js';
+import { type Job, trialJobs } from './job.js';
+
+/**
+ * Moves every run on, and returns each job that should be on a queue now, from the rows alone.
+ * With `runId`, only that run, or what that run of the loop waits on. One run's fault holds up no other.
+ */
+export async function dueJobs(
+  store: Store,
+  runId: string | undefined,
+  onError: (error: unknown) => void,
+): Promise<Job[]> {
+  const jobs: Job[] = [];
+  let only = runId;
+  if (!runId) await new LoopService(store).startDue().catch(onError);
+  for (const { id, projectId } of await store.loops.running(runId)) {
+    await Change.run(store, projectId, LOOP, async (change) => {
+      const run = await change.tables.loops.get(id);
+      const wait = run.status === 'running' ? await advanceLoop(change, run) : null;
+      if (runId && wait) only = wait.id;
+    }).catch(onError);
+  }
+  for (const { id } of await store.sessions.queuedWork(only)) {
+    jobs.push({ kind: 'session', id, runId: id, attempt: 0, notBefore: null });
+  }
+  for (const { id, projectId } of await store.experiments.running(only)) {
+    await Change.run(store, projectId, GATE, async (change) => {
+      const experiment = await change.tables.experiments.get(id);
+      if (experiment.status !== 'running') return;
+      const { waiting, queued } = await advanceExperiment(change, experiment);
+      jobs.push(...trialJobs(id, [...waiting, ...queued]));
+    }).catch(onError);
+  }
+  for (const { id, projectId } of await store.batches.running(only)) {
+    await Change.run(store, projectId, GATE, async (change) => {
+      await advanceBatch(change, await change.tables.batches.get(id));
+      jobs.push(...trialJobs(id, await change.tables.trials.queuedOfBatch(id)));
+    }).catch(onError);
+  }
+  return jobs;
+}
