@@ -43,6 +43,14 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
   };
 }
 
+export function amount(max: number): (text: string) => number {
+  return (text) => {
+    if (!/^\d*\.?\d+$/.test(text) || Number(text) > max)
+      throw new InvalidArgumentError(`Give a number from 0 to ${max}, such as 0.7.`);
+    return Number(text);
+  };
+}
+
 export function concurrencyOption(): Option {
   return new Option('--concurrency <n>', 'trials to run at once').argParser(wholeNumber(1, 256)).default(4);
 }
@@ -55,4 +63,8 @@ export function limitOption(): Option {
 
 export function reasonOption(): Option {
   return new Option('--reason <text>', 'why, for the record');
+}
+
+export function sinceOption(): Option {
+  return new Option('--since <time>', "the window's start: such as 12h, 7d, 2026-03-01 or all").default('7d');
 }

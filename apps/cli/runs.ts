@@ -15,7 +15,8 @@ export interface Effort {
   maxTrials?: number;
 }
 
-type BatchRequest = paths['/projects/{name}/batches']['post']['requestBody']['content']['application/json'];
+export type BatchRequest =
+  paths['/projects/{name}/batches']['post']['requestBody']['content']['application/json'];
 
 /** Says what it is likely to cost, starts or resumes the experiment, and follows it to its end. */
 export async function runExperiment(

@@ -35,3 +35,11 @@ export async function readText(file: string): Promise<string> {
     throw new InvalidInputError(`${shownPath(file)}: this is not UTF-8 text; save it as UTF-8.`);
   }
 }
+
+export function writeError(file: string, error: unknown): InvalidInputError {
+  const { code } = error as NodeJS.ErrnoException;
+  const cause = { EEXIST: 'it exists already; name a new file', ENOENT: 'its folder does not exist' }[
+    code ?? ''
+  ];
+  return new InvalidInputError(`${shownPath(file)}: ${cause ?? `can't be written (${code})`}.`);
+}

@@ -2,13 +2,12 @@ import { type Command, Option } from 'commander';
 import { ok, type Schemas } from '#api/client/client';
 import { type Provider, providerSchema } from '#core/agent-config';
 import { ConfigurationError, ConflictError } from '#core/errors';
-import { formatCount, shortId } from '#core/format';
+import { formatCount, formatTime, formatUsage, shortId } from '#core/format';
 import { commitPatch } from '#formats/branch';
 import { GitRepository } from '#formats/git-repository';
 import { act, limitOption, type Result } from '../command.js';
-import { simulatedMark, usageText } from '../output/experiment.js';
+import { simulatedMark } from '../output/experiment.js';
 import { patiently, pause } from '../output/progress.js';
-import { timeText } from '../output/record.js';
 import { diffLines, dim, type Line, note, oneLine, Styled, table } from '../output/terminal.js';
 import { eventLines } from '../output/trace.js';
 import { type Scope, sendHead, withProject, withSyncedProject } from '../project.js';
@@ -61,7 +60,7 @@ export function addAsk(program: Command): void {
         const page = await ok(api.GET('/projects/{name}/sessions', { params: { path, query: { limit } } }));
         const rows = page.items.map((item) => [
           shortId(item.id),
-          timeText(item.createdAt),
+          formatTime(item.createdAt),
           item.status + (item.simulated ? ' [simulated]' : ''),
           oneLine(item.request?.prompt ?? item.origin?.title ?? '', 70),
         ]);
@@ -147,7 +146,7 @@ async function sessionResult(
     [
       `Session ${short} is ${session.status}`,
       simulatedMark(session),
-      dim(` (${turns}${usageText(session.usage)})`),
+      dim(` (${turns}${formatUsage(session.usage)})`),
     ],
     ...(session.error ? [session.error] : []),
     ...(patch ? [`Take it as a branch: pawl session take ${short}`] : []),

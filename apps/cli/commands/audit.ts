@@ -1,18 +1,48 @@
-import type { Command } from 'commander';
+import { writeFile } from 'node:fs/promises';
+import { type Command, Option } from 'commander';
 import { allPages, ok } from '#api/client/client';
-import { act } from '../command.js';
+import { auditDocument, awaitingBlocks, toMarkdown } from '#core/audit-document';
+import { formatCount } from '#core/format';
+import { writeError } from '#formats/text-file';
+import { act, type Result, sinceOption } from '../command.js';
+import { documentLines } from '../output/document.js';
 import { auditTable } from '../output/record.js';
-import { withProject } from '../project.js';
+import { type Scope, withProject } from '../project.js';
+
+interface WindowOptions {
+  since: string;
+}
 
 export function addAudit(program: Command): void {
-  const group = program.command('audit').description('read the record');
+  const group = program.command('audit').description('read the report, sign it off, and check the record');
 
   act(
     group
-      .command('log', { isDefault: true })
-      .description('who did what, and why')
-      .option('--since <time>', 'such as 7d or 2026-03-01', '7d'),
-    ({ since }: { since: string }) =>
+      .command('report', { isDefault: true })
+      .description('friction, spend, decisions, and what awaits you')
+      .addOption(sinceOption())
+      .addOption(new Option('--format <format>').choices(['text', 'markdown', 'json']).default('text')),
+    ({ since, format }: WindowOptions & { format: string }) =>
+      withProject(async ({ api, path }) => {
+        const report = await ok(api.GET('/projects/{name}/audit', { params: { path, query: { since } } }));
+        const blocks = auditDocument(report);
+        if (format === 'text') return { json: report, lines: documentLines(blocks) };
+        return {
+          json: report,
+          lines: [format === 'json' ? JSON.stringify(report, null, 2) : toMarkdown(blocks).trimEnd()],
+        };
+      }),
+  );
+  act(
+    group
+      .command('sign-off')
+      .description("record that you have audited, which starts layer D's veto period")
+      .option('--note <text>', 'for the record'),
+    ({ note }: { note?: string }) => withProject((scope) => signOff(scope, note)),
+  );
+  act(
+    group.command('log').description('every entry of the record').addOption(sinceOption()),
+    ({ since }: WindowOptions) =>
       withProject(async ({ api, path }) => {
         const items = await allPages((page) =>
           ok(api.GET('/projects/{name}/audit/entries', { params: { path, query: { ...page, since } } })),
@@ -27,4 +57,33 @@ export function addAudit(program: Command): void {
       return { json: result, lines: [line], isNegative: !result.intact };
     }),
   );
+  act(
+    group.command('export <file>').description('write a redacted bundle, as JSON').addOption(sinceOption()),
+    (file: string, { since }: WindowOptions) =>
+      withProject(async ({ api, path }) => {
+        const bundle = await ok(
+          api.GET('/projects/{name}/audit/bundle', { params: { path, query: { since } } }),
+        );
+        await writeFile(file, `${JSON.stringify(bundle, null, 2)}\n`, { flag: 'wx' }).catch(
+          (error: unknown) => {
+            throw writeError(file, error);
+          },
+        );
+        return {
+          json: { file, entries: bundle.entries.length },
+          lines: [`Wrote ${file}, with ${bundle.entries.length} entries.`],
+        };
+      }),
+  );
+}
+
+/** Prints the diffs that it signs for, so that none starts its veto period unseen. */
+async function signOff({ api, path }: Scope, note: string | undefined): Promise<Result> {
+  const { awaiting } = await ok(api.GET('/projects/{name}/audit', { params: { path } }));
+  const held = awaiting.filter(({ waitsFor }) => waitsFor === 'sign_off');
+  const body = { note, modificationIds: held.map(({ modificationId }) => modificationId) };
+  const signed = await ok(api.POST('/projects/{name}/audit/sign-offs', { params: { path }, body }));
+  const started =
+    held.length > 0 ? ` The veto period of ${formatCount(held.length, 'change')} has started.` : '';
+  return { json: signed, lines: [...documentLines(held.flatMap(awaitingBlocks)), `Signed off.${started}`] };
 }

@@ -1,14 +1,16 @@
 import { type Command, Option } from 'commander';
 import { ok } from '#api/client/client';
 import { ConfigurationError } from '#core/errors';
-import { formatCount, formatShare, shortId } from '#core/format';
+import { formatCount, formatShare, formatUsage, shortId } from '#core/format';
 import { type Split, splitSchema } from '#core/task';
 import type { CheckFinding } from '#core/task-check';
+import { loadTaskFolder } from '#formats/suite';
 import { act, concurrencyOption, type Result, wholeNumber } from '../command.js';
-import { simulatedMark, usageText } from '../output/experiment.js';
+import { simulatedMark } from '../output/experiment.js';
 import { dim, oneLine, Styled, table } from '../output/terminal.js';
 import { loadCurrentProject, type Scope, withSyncedProject } from '../project.js';
-import { runBatch } from '../runs.js';
+import { type BatchRequest, runBatch } from '../runs.js';
+import { uploadBlobs } from '../upload.js';
 import { addEvalSources } from './eval-sources.js';
 import { showTrial } from './trial.js';
 
@@ -52,7 +54,19 @@ export function addEval(program: Command): void {
       'under an earlier harness',
       wholeNumber(1, 2 ** 31),
     ),
-    (tasks: string[], options: BatchOptions) => withSyncedProject((scope) => solve(scope, tasks, options)),
+    (ids: string[], { split, repeat, concurrency, generation }: BatchOptions) =>
+      withSyncedProject((scope) =>
+        solve(scope, { tasks: selected(ids), split, repeat, concurrency, generation }),
+      ),
+  );
+  act(
+    group
+      .command('probe <folder>')
+      .description('run the agent on a task that is in no suite')
+      .option('--repeat <n>', 'runs of it', wholeNumber(1, 100_000), 1)
+      .option('--generation <n>', 'under an earlier harness', wholeNumber(1, 2 ** 31))
+      .addOption(concurrencyOption()),
+    probe,
   );
   addEvalSources(group);
 }
@@ -139,12 +153,16 @@ async function runOne(scope: Scope, task: string): Promise<Result> {
   return { ...result, isNegative: passed === false, isError: passed === null };
 }
 
-async function solve(
-  scope: Scope,
-  ids: string[],
-  { split, repeat, concurrency, generation }: BatchOptions,
-): Promise<Result> {
-  const batch = await runBatch(scope, { tasks: selected(ids), split, repeat, concurrency, generation });
+async function probe(folder: string, { repeat, concurrency, generation }: BatchOptions): Promise<Result> {
+  const { task, blobs } = await loadTaskFolder(folder, process.cwd());
+  return withSyncedProject(async (scope) => {
+    await uploadBlobs(scope.api, blobs);
+    return solve(scope, { purpose: 'probe', offSuite: [task], repeat, concurrency, generation });
+  });
+}
+
+async function solve(scope: Scope, request: BatchRequest): Promise<Result> {
+  const batch = await runBatch(scope, request);
   if (batch.error) throw new ConfigurationError(batch.error);
   const { trials, passed, planned } = batch;
   return {
@@ -163,7 +181,7 @@ async function solve(
             `${planned - trials} more were never scored. To see why: pawl trial list --batch ${shortId(batch.id)}`,
           ]
         : []),
-      dim(`Batch ${shortId(batch.id)}: ${usageText(batch.usage)}.`),
+      dim(`Batch ${shortId(batch.id)}: ${formatUsage(batch.usage)}.`),
     ],
     isError: trials < planned,
   };

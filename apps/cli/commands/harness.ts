@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { ok } from '#api/client/client';
-import { formatCount, shortId } from '#core/format';
+import { formatCount, formatTime, shortId } from '#core/format';
 import { act, limitOption, reasonOption, type Result, wholeNumber } from '../command.js';
-import { timeText } from '../output/record.js';
 import { bold, diffLines, table } from '../output/terminal.js';
 import { type Scope, withProject } from '../project.js';
 import { addExport } from './export.js';
@@ -30,7 +29,7 @@ export function addHarness(program: Command): void {
         const rows = page.items.map((item) => [
           String(item.generation),
           shortId(item.digest),
-          timeText(item.createdAt),
+          formatTime(item.createdAt),
           item.actor,
           item.cause,
           item.reason ?? '',

@@ -118,6 +118,8 @@ function show(given: string): Promise<Result> {
         'Proposed by',
         detail.proposedBy + (detail.sessionId ? `, in session ${shortId(detail.sessionId)}` : ''),
       ],
+      ['Friction', detail.source ? `${detail.source.signal}: ${detail.source.summary}` : ''],
+      ['Metric', detail.metric],
       ['Parent', detail.parentId ?? ''],
       ['Children', detail.children.map((child) => shortId(child.id)).join(', ')],
     ];
@@ -140,7 +142,7 @@ function show(given: string): Promise<Result> {
   });
 }
 
-export async function decide(
+async function decide(
   { api, path }: Scope,
   verb: 'apply' | 'approve' | 'reject' | 'revert',
   id: string,

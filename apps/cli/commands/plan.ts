@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { ok, type Schemas } from '#api/client/client';
 import { formatCount, formatDelta, formatShare, formatUsd, METRIC_LABELS } from '#core/format';
 import type { Metric } from '#core/gate/metrics';
@@ -6,7 +6,7 @@ import { plan } from '#core/gate/plan';
 import { findProjectFile, readProjectFile } from '#formats/project-file';
 import { parseRates } from '#formats/rates';
 import { readText, shownPath } from '#formats/text-file';
-import { act, wholeNumber } from '../command.js';
+import { act, amount, wholeNumber } from '../command.js';
 import { warningLines } from '../output/experiment.js';
 import { dim, type Line, table } from '../output/terminal.js';
 import { withSyncedProject } from '../project.js';
@@ -21,12 +21,6 @@ interface PlanOptions {
   usdPerTrial?: number;
 }
 
-function amount(text: string): number {
-  if (!/^\d*\.?\d+$/.test(text) || Number(text) > 100)
-    throw new InvalidArgumentError('Give a number from 0 to 100, such as 0.7.');
-  return Number(text);
-}
-
 export function addPlan(program: Command): void {
   const command = program
     .command('plan')
@@ -38,8 +32,12 @@ export function addPlan(program: Command): void {
     .option('--runs <n>', 'simulated experiments for each row', wholeNumber(1, 100_000), 2000)
     .option('--seed <text>', 'for the simulation')
     .addOption(metricOption())
-    .option('--ratio <n>', "with --metric: the candidate's mean over the baseline's, such as 0.7", amount)
-    .option('--usd-per-trial <n>', 'with --rates: what one trial costs', amount);
+    .option(
+      '--ratio <n>',
+      "with --metric: the candidate's mean over the baseline's, such as 0.7",
+      amount(100),
+    )
+    .option('--usd-per-trial <n>', 'with --rates: what one trial costs', amount(100));
 
   act(command, async ({ rates: file, metric: primary, usdPerTrial, runs, seed, ratio }: PlanOptions) => {
     const request = { runs, seed, primary, ratio };

@@ -1,9 +1,8 @@
 import { type Command, Option } from 'commander';
 import { allPages, ok } from '#api/client/client';
 import { type Role, roleSchema } from '#core/actor';
-import { shortId } from '#core/format';
+import { formatTime, shortId } from '#core/format';
 import { act } from '../command.js';
-import { timeText } from '../output/record.js';
 import { note, table } from '../output/terminal.js';
 import { withServer } from '../project.js';
 
@@ -29,7 +28,7 @@ export function addToken(program: Command): void {
         shortId(id),
         name,
         role,
-        revokedAt ? 'revoked' : expiresAt ? timeText(expiresAt) : 'never',
+        revokedAt ? 'revoked' : expiresAt ? formatTime(expiresAt) : 'never',
       ]);
       return { json: { items }, lines: table(['ID', 'Name', 'Role', 'Ends'], rows) };
     }),

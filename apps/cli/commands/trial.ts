@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { allPages, ok, type Schemas } from '#api/client/client';
-import { shortId } from '#core/format';
+import { formatUsage, shortId } from '#core/format';
 import { act, limitOption, type Result } from '../command.js';
-import { simulatedMark, usageText } from '../output/experiment.js';
+import { simulatedMark } from '../output/experiment.js';
 import { bold, dim, type Span, table } from '../output/terminal.js';
 import { eventLines, gradeLines, passMark } from '../output/trace.js';
 import { type Scope, withProject } from '../project.js';
@@ -103,7 +103,7 @@ export async function showTrial(scope: Scope, id: string): Promise<Result & { pa
         ' ',
         resultOf(trial),
         simulatedMark(trial),
-        dim(` (trial ${shortId(trial.id)}; ${usageText(last?.usage ?? null)})`),
+        dim(` (trial ${shortId(trial.id)}; ${formatUsage(last?.usage ?? null)})`),
       ],
     ],
   };

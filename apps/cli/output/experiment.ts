@@ -4,12 +4,11 @@ import {
   formatDelta,
   formatMetric,
   formatShare,
-  formatUsd,
+  formatUsage,
   METRIC_LABELS,
   shortId,
 } from '#core/format';
 import type { Metric } from '#core/gate/metrics';
-import { totalTokens } from '#core/usage';
 import type { Status } from './progress.js';
 import { dim, type Line, type Span, Styled, table } from './terminal.js';
 
@@ -35,11 +34,6 @@ export function simulatedMark({ simulated }: { simulated: boolean }): Span {
 
 export function outcomeOf({ verdict, status }: Experiment): Span {
   return verdict ? new Styled(VERDICT_STYLES[verdict], verdict) : status;
-}
-
-export function usageText(usage: Schemas['Usage'] | null): string {
-  if (!usage) return 'no usage reported';
-  return `${formatCount(totalTokens(usage), 'token')}, ${usage.costUsd === null ? 'price unknown' : formatUsd(usage.costUsd)}`;
 }
 
 export function warningLines(warnings: readonly Schemas['Warning'][]): Line[] {
@@ -106,7 +100,7 @@ export function experimentLines(experiment: Experiment): Line[] {
       : []),
     ...warningLines(experiment.health.warnings),
     dim(
-      `Experiment ${shortId(experiment.id)}: ${formatCount(pairs, 'pair')} from ${formatCount(tasks, 'holdout task')}; ${formatCount(trials, 'trial')} run${shared}; ${usageText(experiment.usage)}.`,
+      `Experiment ${shortId(experiment.id)}: ${formatCount(pairs, 'pair')} from ${formatCount(tasks, 'holdout task')}; ${formatCount(trials, 'trial')} run${shared}; ${formatUsage(experiment.usage)}.`,
     ),
   ];
 }

@@ -1,0 +1,119 @@
+import { createInterface } from 'node:readline/promises';
+import { fileURLToPath } from 'node:url';
+import { ok } from '#api/client/client';
+import type { BuiltinAgentConfig, Provider } from '#core/agent-config';
+import { ConfigurationError, InvalidInputError } from '#core/errors';
+import { formatUsd } from '#core/format';
+import { parseFields } from '#core/issues';
+import { PACKAGE_ROOT } from '#core/package-root';
+import { costOf, priceOf, type Prices } from '#core/prices';
+import { registrationSchema } from '#core/project';
+import { loadSuite } from '#formats/suite';
+import { note } from './output/terminal.js';
+import { register, type Scope } from './project.js';
+import type { Connection } from './server/connect.js';
+
+const SUITE = fileURLToPath(new URL('eval-suites/starter', PACKAGE_ROOT));
+
+/** Sized for large effects, so that the whole loop takes a few hundred trials. */
+const POLICY = { gate: { minEffect: 0.3 }, loop: { screenTrials: 12, monitorDrop: 0.35 } };
+/** What a real model is assumed to use on a starter task, for the estimate. */
+const ASSUMED_TOKENS = {
+  inputTokens: 3000,
+  outputTokens: 2000,
+  cacheReadTokens: 40_000,
+  cacheWriteTokens: 8000,
+};
+/** Three candidates, each screened, validated and monitored, and the window's gate. */
+const ASSUMED_EXPERIMENTS = 6;
+
+export interface ModelOptions {
+  provider?: Provider;
+  model?: string;
+  baseUrl?: string;
+  price?: Prices[string];
+  maxUsd: number;
+  ignoreGuidance?: boolean;
+}
+
+export interface DemoModel {
+  agent: BuiltinAgentConfig;
+  policy: object;
+  close(): Promise<void>;
+}
+
+/** The simulator, unless a provider and a model are both named. No key in the environment changes that. */
+export async function openDemoModel({
+  provider,
+  model,
+  baseUrl,
+  price,
+  maxUsd,
+  ignoreGuidance,
+}: ModelOptions): Promise<DemoModel> {
+  if (!provider && !model) return openSimulator(!ignoreGuidance);
+  if (!provider || !model) throw new InvalidInputError('A real model needs both --provider and --model.');
+  const prices = price ? { [model]: price } : {};
+  if (!priceOf(model, prices)) {
+    throw new ConfigurationError(
+      `The price of ${model} is unknown, so no dollar cap could hold. Give it, per million tokens: --price INPUT,OUTPUT`,
+    );
+  }
+  const agent = { kind: 'builtin', provider, model, baseUrl } as const;
+  return { agent, policy: { prices, budgets: { window: { usd: maxUsd } } }, close: () => Promise.resolve() };
+}
+
+async function openSimulator(followsGuidance: boolean): Promise<DemoModel> {
+  const [{ startSimulator }, { starterModel }] = await Promise.all([
+    import('#simulator/simulator'),
+    import('#simulator/starter/starter-model'),
+  ]);
+  const simulator = await startSimulator({
+    model: starterModel({ suiteDir: SUITE, seed: 'demo', followsGuidance }),
+  });
+  const agent = {
+    kind: 'builtin',
+    provider: 'anthropic',
+    model: 'simulated',
+    baseUrl: simulator.url,
+    simulated: true,
+  } as const;
+  return { agent, policy: {}, close: () => simulator.close() };
+}
+
+/** Each run gets a new project, since the record of an earlier one can't be erased. */
+export async function registerDemo(connection: Connection, { agent, policy }: DemoModel): Promise<Scope> {
+  const { api } = connection;
+  let name = 'demo';
+  for (let run = 2; (await api.GET('/projects/{name}', { params: { path: { name } } })).response.ok; run++)
+    name = `demo-${run}`;
+  const { tasks, blobs } = await loadSuite(SUITE, SUITE);
+  const registration = parseFields(registrationSchema, {
+    agent,
+    tasks,
+    policy: { ...POLICY, ...policy, loop: { ...POLICY.loop, proposer: agent } },
+  });
+  await register(api, { name, blobs, registration });
+  return { ...connection, path: { name } };
+}
+
+/** Shows what a real model is likely to cost. On a terminal, it also asks. */
+export async function agreeToSpend({ api, path }: Scope, { model }: BuiltinAgentConfig): Promise<boolean> {
+  const { policy } = await ok(api.GET('/projects/{name}', { params: { path } }));
+  const plan = await ok(
+    api.POST('/projects/{name}/plan', { params: { path }, body: { runs: 200, sizes: [1] } }),
+  );
+  const trials = Math.round(plan.meanTrials * ASSUMED_EXPERIMENTS);
+  const each = costOf(ASSUMED_TOKENS, priceOf(model, policy.prices)) ?? 0;
+  note(
+    `Estimate: about ${trials} trials on ${model}, or ${formatUsd(trials * each)} if one costs ${formatUsd(each)}, which is a guess.`,
+    `The cap is ${formatUsd(policy.budgets.window.usd)}: the loop stops and freezes there. --max-usd sets it.`,
+  );
+  if (!process.stdin.isTTY || !process.stderr.isTTY) return true;
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    return /^y/i.test(await terminal.question('Spend that? [y/N] '));
+  } finally {
+    terminal.close();
+  }
+}
