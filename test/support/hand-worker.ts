@@ -1,0 +1,65 @@
+import { NO_CHARGE } from '#core/budgets';
+import type { Measures } from '#core/gate/metrics';
+import { instructionsOf } from '#core/harness';
+import { NO_TOTALS } from '#core/trace';
+import { dueJobs } from '#governance/work/reconcile';
+import type { Ending } from '#governance/work/settle';
+import { type TrialClaim, WorkService } from '#governance/work/work-service';
+import type { Store } from '#store/store';
+
+export const LEASE = { worker: 'test', seconds: 3600 };
+
+/** A pass, a failure, exact figures, or any other ending. */
+export type Outcome = boolean | Measures | Ending;
+export type Play = (trial: { instructions: string; taskId: string; claim: TrialClaim }) => Outcome;
+
+/** As OBEDIENT_AGENT would do. */
+export const obedient: Play = ({ instructions }) => instructions.includes('magic word');
+
+export function endingOf(outcome: Outcome): Ending {
+  if (typeof outcome === 'object' && 'kind' in outcome) return outcome;
+  const measures: Measures = typeof outcome === 'boolean' ? { objective_success: outcome ? 1 : 0 } : outcome;
+  const result = {
+    passed: measures.objective_success === 1,
+    stopReason: 'completed' as const,
+    isolation: 'none' as const,
+    criteria: [],
+    protectedChanges: [],
+    diff: '',
+    diffTruncated: false,
+    agentSeconds: 0,
+  };
+  return { kind: 'graded', result, measures };
+}
+
+export function due(store: Store, runId?: string) {
+  return dueJobs(store, runId, (error) => {
+    throw error;
+  });
+}
+
+/**
+ * Stands where a worker would, and reports the outcomes that the test names, until the run has no more
+ * work or `limit` trials are done. Everything from the claim on is the real thing. Returns how many it ran.
+ */
+export async function playTrials(store: Store, runId: string, play: Play, limit = Infinity) {
+  const work = new WorkService(store);
+  const progress = { events: [], totals: NO_TOTALS };
+  let played = 0;
+  for (let jobs = await due(store, runId); jobs.length > 0 && played < limit;) {
+    const { kind, id } = jobs.shift()!;
+    if (kind === 'session') {
+      const claim = await work.claimWork(id, LEASE);
+      await work.finish(claim!, progress, NO_CHARGE, { kind: 'worked', result: { filed: [], dropped: [] } });
+    } else {
+      const claim = await work.claimTrial(id, LEASE);
+      if (claim) {
+        played++;
+        const outcome = play({ instructions: instructionsOf(claim.harness), taskId: claim.task.id, claim });
+        jobs.push(...(await work.finish(claim, progress, NO_CHARGE, endingOf(outcome))));
+      }
+    }
+    if (jobs.length === 0) jobs = await due(store, runId);
+  }
+  return played;
+}
