@@ -9,12 +9,6 @@ export interface Check {
   at?: number;
 }
 
-/** What a session shows. A part that is absent can't be checked. */
-export interface Conduct {
-  calls?: readonly Call[];
-  addedLines?: readonly string[];
-}
-
 export function addedLinesOf(diff: string): string[] {
   return diff
     .split('\n')
@@ -34,39 +28,47 @@ function fits(path: string, glob: string): boolean {
   return endingsOf(path).some((ending) => coveredBy([glob], ending));
 }
 
-function checkCommand(
-  { run, before }: Extract<Anchor, { kind: 'command' }>,
-  calls: readonly Call[],
-): Check | null {
-  const runs = calls.flatMap(({ invocations, at }) => invocations.map(({ words }) => ({ words, at })));
-  const first = (command: string): number => {
-    const wanted = invocationsOf(command)[0]?.words ?? [command];
-    return runs.findIndex(({ words }) => wanted.every((word, place) => words[place] === word));
-  };
-  const done = first(run);
-  if (before === undefined) return { met: done >= 0, at: runs[done]?.at };
-  const due = first(before);
-  if (due < 0) return null;
-  const met = done >= 0 && done < due;
-  return { met, at: runs[met ? done : due]?.at };
+function begins(command: string): (words: readonly string[]) => boolean {
+  const wanted = invocationsOf(command)[0]?.words ?? [command];
+  return (words) => wanted.every((word, place) => words[place] === word);
 }
 
-function checkRead(
-  { read, edit = '**' }: Extract<Anchor, { kind: 'read_before_edit' }>,
-  calls: readonly Call[],
-): Check | null {
-  const succeeded = calls.filter(({ result }) => !result.isError);
-  const due = succeeded.find(({ edits }) => edits.some(({ path }) => fits(path, edit)));
-  if (!due) return null;
-  const done = succeeded.find(({ reads, at }) => at < due.at && reads.some((path) => fits(path, read)));
-  return { met: done !== undefined, at: (done ?? due).at };
-}
+/** Follows one anchor through a session. */
+export class AnchorWatch {
+  private doneAt: number | undefined;
+  /** Settled by the first call that the anchor had to precede. */
+  private settled: Check | undefined;
+  private readonly isDone: (words: readonly string[]) => boolean = () => false;
+  private readonly isDue: (words: readonly string[]) => boolean = () => false;
 
-/** Null where the anchor does not apply to this session, or the session can't show it. */
-export function check(anchor: Anchor, { calls, addedLines }: Conduct): Check | null {
-  if (anchor.kind === 'diff')
-    return addedLines ? { met: addedLines.some((line) => holds(line, anchor.adds)) } : null;
-  const ran = calls?.filter(({ result }) => result.failure === undefined);
-  if (!ran) return null;
-  return anchor.kind === 'command' ? checkCommand(anchor, ran) : checkRead(anchor, ran);
+  constructor(private readonly anchor: Anchor) {
+    if (anchor.kind !== 'command') return;
+    this.isDone = begins(anchor.run);
+    if (anchor.before !== undefined) this.isDue = begins(anchor.before);
+  }
+
+  add({ invocations, reads, edits, result, at }: Call): void {
+    if (this.settled || result.failure !== undefined) return;
+    for (const { words } of invocations) {
+      if (this.isDue(words)) this.settle(at);
+      if (this.isDone(words)) this.doneAt ??= at;
+    }
+    if (this.anchor.kind !== 'read_before_edit' || result.isError) return;
+    const { read, edit = '**' } = this.anchor;
+    if (edits.some(({ path }) => fits(path, edit))) this.settle(at);
+    if (reads.some((path) => fits(path, read))) this.doneAt ??= at;
+  }
+
+  /** Null where the anchor does not apply to this session, or the session can't show it. */
+  check(showsCalls: boolean, addedLines: readonly string[] | undefined): Check | null {
+    const { anchor, doneAt } = this;
+    if (anchor.kind === 'diff')
+      return addedLines ? { met: addedLines.some((line) => holds(line, anchor.adds)) } : null;
+    const isAlwaysDue = anchor.kind === 'command' && anchor.before === undefined;
+    return isAlwaysDue && showsCalls ? { met: doneAt !== undefined, at: doneAt } : (this.settled ?? null);
+  }
+
+  private settle(at: number): void {
+    this.settled ??= { met: this.doneAt !== undefined, at: this.doneAt ?? at };
+  }
 }

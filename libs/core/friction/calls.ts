@@ -144,22 +144,23 @@ export function actionOf(tool: string, input: unknown): Action {
   };
 }
 
-/** The calls that have a result, in the order of their results. Ids are unique only within one agent. */
-export function callsOf(events: readonly TraceEvent[]): Call[] {
-  const open = new Map<string, Pick<Call, 'call' | 'at'>>();
-  return events.flatMap((event, at) => {
-    if (event.type !== 'tool_call' && event.type !== 'tool_result') return [];
+/** Pairs calls with their results, and keeps only those that still lack one. */
+export class CallReader {
+  private readonly open = new Map<string, Pick<Call, 'call' | 'at'>>();
+
+  /** The call that this event completes. */
+  add(event: TraceEvent, at: number): Call | undefined {
+    if (event.type !== 'tool_call' && event.type !== 'tool_result') return undefined;
+    // An id is unique only within one agent.
     const key = JSON.stringify([event.parentCallId, event.callId]);
     if (event.type === 'tool_call') {
-      open.set(key, { call: event, at });
-      return [];
+      this.open.set(key, { call: event, at });
+      return undefined;
     }
-    const begun = open.get(key);
-    open.delete(key);
-    return begun
-      ? [{ ...actionOf(begun.call.tool, begun.call.input), ...begun, result: event, resultAt: at }]
-      : [];
-  });
+    const begun = this.open.get(key);
+    this.open.delete(key);
+    return begun && { ...actionOf(begun.call.tool, begun.call.input), ...begun, result: event, resultAt: at };
+  }
 }
 
 /** A tool's own call stands for its steps. */

@@ -1,8 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
-import { type Call, isStep } from './calls.js';
+import { sha256 } from '../digest.js';
+import type { Call } from './calls.js';
 
 const MAX_LINE = 300;
 const TELLING_LINES = 5;
+const END_LINES = 30;
 
 /** What differs between two runs of the same thing. Lines are cut first, which bounds each pattern's work. */
 const VOLATILE: [RegExp, string][] = [
@@ -32,9 +34,11 @@ function steady(line: string): string {
   return VOLATILE.reduce((rest, [pattern, mark]) => rest.replace(pattern, mark), line);
 }
 
-/** The output without its timestamps, durations, ids and temporary paths. */
+/** The two ends of the output, without their timestamps, durations, ids and temporary paths. */
 export function steadyOutput(output: string): string {
-  return steadyLines(output).map(steady).join('\n');
+  const lines = output.split('\n');
+  const ends = [...lines.slice(0, END_LINES), ...lines.slice(END_LINES).slice(-END_LINES)];
+  return steadyLines(ends.join('\n')).map(steady).join('\n');
 }
 
 /** The lines that name the error, with numbers masked too. Empty where it printed nothing but its exit code. */
@@ -51,16 +55,16 @@ export function errorClassOf(output: string): string {
 }
 
 /** Each failure after the first of its class. A silent one is alike only to another of the same command. */
-export function repeatedErrors(calls: readonly Call[]): number[] {
-  const seen = new Set<string>();
-  return calls
-    .filter((call) => call.result.isError && !isStep(call))
-    .flatMap(({ call, result, resultAt, subject }) => {
-      const errorClass = errorClassOf(result.output) || `${call.tool} ${subject}`;
-      const isRepeat = seen.has(errorClass);
-      seen.add(errorClass);
-      return isRepeat ? [resultAt] : [];
-    });
+export class RepeatedErrors {
+  readonly events: number[] = [];
+  private readonly seen = new Set<string>();
+
+  add({ call, result, resultAt, subject }: Call): void {
+    if (!result.isError) return;
+    const errorClass = sha256(errorClassOf(result.output) || `${call.tool} ${subject}`);
+    if (this.seen.has(errorClass)) this.events.push(resultAt);
+    this.seen.add(errorClass);
+  }
 }
 
 const UNKNOWN_TOOL = /^(<tool_use_error>)?(Error: )?(No such tool available|unsupported (custom tool )?call)/;

@@ -1,20 +1,24 @@
 import type { Harness } from '../harness.js';
 import { ofKind, slotOf } from '../payloads/payload.js';
 import type { Task } from '../task.js';
-import { addToTotals, NO_TOTALS, type TraceEvent } from '../trace.js';
+import type { TraceEvent } from '../trace.js';
 import { totalTokens } from '../usage.js';
-import { addedLinesOf, check, type Check, type Conduct } from './adherence.js';
-import type { Anchor } from './anchors.js';
-import { artifactUseOf } from './artifacts.js';
-import { type Call, callsOf, isStep } from './calls.js';
-import { missingToolOf, repeatedErrors } from './errors.js';
-import { avoidablePrompts } from './prompts.js';
-import { retracements } from './retracements.js';
+import { addedLinesOf, AnchorWatch, type Check } from './adherence.js';
+import { ArtifactUse } from './artifacts.js';
+import { CallReader, isStep } from './calls.js';
+import { missingToolOf, RepeatedErrors } from './errors.js';
+import { AvoidablePrompts } from './prompts.js';
+import { Retracements } from './retracements.js';
 import type { Friction } from './signals.js';
 
-export interface FrictionContext {
+/** What is known before a session. */
+export interface Setting {
   harness?: Harness;
   task?: Task;
+}
+
+/** What is known after it. */
+export interface Result {
   diff?: string;
   /** The grader's verdict, where there was one. */
   passed?: boolean;
@@ -23,81 +27,114 @@ export interface FrictionContext {
 type Signals = Friction['signals'];
 type Count = NonNullable<Signals['retracements']>;
 
-function counted(events: number[]): Count {
-  return { count: events.length, events };
-}
-
-function effortOf(events: readonly TraceEvent[]): Signals {
-  const { turns, usage } = events.reduce(addToTotals, NO_TOTALS);
-  const where = (holds: (event: TraceEvent) => boolean): number[] =>
-    events.flatMap((event, at) => (holds(event) ? [at] : []));
-  return {
-    ...(turns !== null && { turns_per_task: counted(where(({ type }) => type === 'model_reply')) }),
-    ...(usage && {
-      tokens_per_task: {
-        count: totalTokens(usage),
-        events: where((event) => 'usage' in event && event.usage !== null),
-      },
-    }),
-  };
-}
-
-function stumblesOf(events: readonly TraceEvent[], calls: readonly Call[], isTask: boolean): Signals {
-  // A step that lacks its program is the failure of the tool that made it, and counts once, there.
-  const lacking = calls.filter((call) => !isStep(call) && missingToolOf(call) !== undefined);
-  return {
-    repeated_errors: counted(repeatedErrors(calls)),
-    retracements: counted(retracements(events, calls)),
-    avoidable_prompts: counted(avoidablePrompts(events, calls, isTask)),
-    missing_tool_failures: counted(lacking.map(({ resultAt }) => resultAt)),
-  };
-}
-
-function checksOf(anchors: readonly Anchor[] | undefined, conduct: Conduct): Check[] {
-  return (anchors ?? []).flatMap((anchor) => check(anchor, conduct) ?? []);
+function counted(events: readonly number[], count = events.length): Count {
+  return { count, events: [...new Set(events)].toSorted((a, b) => a - b) };
 }
 
 function countedChecks(checks: readonly Check[]): Count {
-  const events = new Set(checks.flatMap(({ at }) => at ?? []));
-  return { count: checks.length, events: [...events].toSorted((a, b) => a - b) };
+  return counted(
+    checks.flatMap(({ at }) => at ?? []),
+    checks.length,
+  );
 }
 
-/** Counts what a session shows of its own friction. A signal that it can't show is absent. */
-export function frictionOf(events: readonly TraceEvent[], context: FrictionContext = {}): Friction {
-  const { harness, task, diff, passed } = context;
-  const calls = callsOf(events);
-  // An agent that only prints gives no sign of its calls, which is not the same as making none.
-  const showsCalls = events.some(({ type }) => type === 'model_reply' || type === 'tool_call');
-  const signals = { ...effortOf(events), ...(showsCalls && stumblesOf(events, calls, task !== undefined)) };
+/** Counts a trace as it passes. It keeps indexes and hashes, never outputs, so a trace need not fit in memory. */
+export class FrictionCounter {
+  private length = 0;
+  /** An agent that only prints gives no sign of its calls, which is not the same as making none. */
+  private showsCalls = false;
+  private tokens = 0;
+  private readonly spending: number[] = [];
+  private readonly turns: number[] = [];
+  private readonly lacking: number[] = [];
+  private readonly calls = new CallReader();
+  private readonly errors = new RepeatedErrors();
+  private readonly retracements = new Retracements();
+  private readonly artifacts = new ArtifactUse();
+  private readonly prompts: AvoidablePrompts;
+  /** The task's own anchors have no slot. */
+  private readonly anchored: { slot?: string; watches: AnchorWatch[] }[];
 
-  const { bySlot, available, loaded, failures } = artifactUseOf(events, calls);
-  if (harness || available.length > 0)
-    signals.harness_artifacts_available = {
-      count: harness?.artifacts.length ?? available.length,
-      events: available,
+  constructor(private readonly setting: Setting = {}) {
+    const { harness, task } = setting;
+    this.prompts = new AvoidablePrompts(task !== undefined);
+    this.anchored = [
+      { anchors: task?.spec.anchors },
+      ...ofKind(harness?.artifacts ?? [], 'cached_procedure').map((one) => ({
+        slot: slotOf(one),
+        anchors: one.anchors,
+      })),
+    ].flatMap(({ anchors, ...owner }) =>
+      anchors ? { ...owner, watches: anchors.map((one) => new AnchorWatch(one)) } : [],
+    );
+  }
+
+  add(event: TraceEvent): void {
+    const at = this.length++;
+    this.showsCalls ||= event.type === 'model_reply' || event.type === 'tool_call';
+    if (event.type === 'model_reply') this.turns.push(at);
+    if ('usage' in event && event.usage) {
+      this.tokens += totalTokens(event.usage);
+      this.spending.push(at);
+    }
+    const call = this.calls.add(event, at);
+    this.retracements.add(event, call);
+    this.prompts.add(event, at, call);
+    this.artifacts.add(event, at, call);
+    if (!call) return;
+    for (const { watches } of this.anchored) for (const watch of watches) watch.add(call);
+    if (isStep(call)) return;
+    this.errors.add(call);
+    if (missingToolOf(call) !== undefined) this.lacking.push(at);
+  }
+
+  /** The friction so far. A signal that the trace can't show is absent. */
+  result({ diff, passed }: Result = {}): Friction {
+    const signals = { ...this.conduct(), ...this.harnessUse() };
+    const artifacts = this.artifacts.bySlot;
+    const addedLines = diff === undefined || this.anchored.length === 0 ? undefined : addedLinesOf(diff);
+    const checks = this.anchored.flatMap(({ slot, watches }) => {
+      const own = watches.flatMap((watch) => watch.check(this.showsCalls, addedLines) ?? []);
+      // A procedure is in every request, so only its anchors can tell whether it was of use.
+      if (slot && own.length > 0)
+        artifacts[slot] = { uses: own.filter(({ met }) => met).length, errors: artifacts[slot]?.errors ?? 0 };
+      return own;
+    });
+    if (checks.length > 0 || (this.showsCalls && (this.setting.harness ?? this.setting.task))) {
+      signals.harness_adherence_checks = countedChecks(checks);
+      signals.harness_adherence_misses = countedChecks(checks.filter(({ met }) => !met));
+    }
+    if (passed !== undefined) signals.objective_success = counted([], Number(passed));
+    return { signals, artifacts };
+  }
+
+  private conduct(): Signals {
+    return {
+      ...(this.turns.length > 0 && { turns_per_task: counted(this.turns) }),
+      ...(this.spending.length > 0 && { tokens_per_task: counted(this.spending, this.tokens) }),
+      ...(this.showsCalls && {
+        repeated_errors: counted(this.errors.events),
+        retracements: counted(this.retracements.events),
+        avoidable_prompts: counted(this.prompts.events),
+        missing_tool_failures: counted(this.lacking),
+      }),
     };
-  if (available.length > 0 || (showsCalls && harness?.artifacts.length === 0))
-    signals.harness_artifacts_loaded = counted(loaded);
-  if (showsCalls || failures.length > 0) signals.harness_activation_failures = counted(failures);
-
-  const conduct = {
-    calls: showsCalls ? calls : undefined,
-    addedLines: diff === undefined ? undefined : addedLinesOf(diff),
-  };
-  const checks = checksOf(task?.spec.anchors, conduct);
-  for (const procedure of ofKind(harness?.artifacts ?? [], 'cached_procedure')) {
-    const own = checksOf(procedure.anchors, conduct);
-    checks.push(...own);
-    // A procedure is in every request, so only its anchors can tell whether it was of use.
-    const slot = slotOf(procedure);
-    if (own.length > 0)
-      bySlot.set(slot, { errors: bySlot.get(slot)?.errors ?? 0, uses: own.filter(({ met }) => met).length });
-  }
-  if (checks.length > 0 || (showsCalls && (harness ?? task))) {
-    signals.harness_adherence_checks = countedChecks(checks);
-    signals.harness_adherence_misses = countedChecks(checks.filter(({ met }) => !met));
   }
 
-  if (passed !== undefined) signals.objective_success = { count: Number(passed), events: [] };
-  return { signals, artifacts: Object.fromEntries(bySlot) };
+  private harnessUse(): Signals {
+    const { available, loaded, failures } = this.artifacts;
+    const size = this.setting.harness?.artifacts.length;
+    const isTraced = available.length > 0;
+    return {
+      ...((isTraced || size !== undefined) && { harness_artifacts_available: counted(available, size) }),
+      ...((isTraced || (this.showsCalls && size === 0)) && { harness_artifacts_loaded: counted(loaded) }),
+      ...((this.showsCalls || failures.length > 0) && { harness_activation_failures: counted(failures) }),
+    };
+  }
+}
+
+export function frictionOf(events: readonly TraceEvent[], context: Setting & Result = {}): Friction {
+  const counter = new FrictionCounter(context);
+  for (const event of events) counter.add(event);
+  return counter.result(context);
 }

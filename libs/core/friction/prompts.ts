@@ -1,3 +1,4 @@
+import { sha256 } from '../digest.js';
 import type { TraceEvent } from '../trace.js';
 import type { Call } from './calls.js';
 
@@ -26,32 +27,35 @@ function answersIn(output: string): string[] {
 }
 
 /** Where the agent made a person act, and learned nothing. In a task nobody can answer, so any question counts. */
-export function avoidablePrompts(
-  events: readonly TraceEvent[],
-  calls: readonly Call[],
-  isTask: boolean,
-): number[] {
-  const asked = new Set<string>();
-  const found = calls
-    .filter(({ kind }) => kind === 'ask')
-    .flatMap(({ call, result, at }) => {
-      const question = JSON.stringify(call.input);
-      const isAvoidable = isTask || asked.has(question) || answersIn(result.output).every(isAssent);
-      if (!result.isError) asked.add(question);
-      return isAvoidable ? [at] : [];
-    });
+export class AvoidablePrompts {
+  private readonly found: number[] = [];
+  private readonly asked = new Set<string>();
+  /** The reply with which the agent ended its turn. After an interruption or an error there is none. */
+  private closing: { at: number; asks: boolean } | undefined;
+  private didWork = false;
 
-  // The reply with which the agent ended its turn. After an interruption or an error there is none.
-  let closing: { at: number; text: string } | undefined;
-  for (const [at, event] of events.entries()) {
-    if (event.parentCallId !== undefined) continue;
-    if (event.type === 'prompt' && closing && isAssent(event.text)) found.push(at);
-    if (event.type === 'model_reply') closing = { at, text: event.text };
+  constructor(private readonly isTask: boolean) {}
+
+  get events(): number[] {
+    const { isTask, didWork, closing, found } = this;
+    return isTask && !didWork && closing?.asks ? [...found, closing.at] : found;
+  }
+
+  add(event: TraceEvent, at: number, call: Call | undefined): void {
+    if (call?.kind === 'ask') this.addQuestion(call);
+    if (call?.mayChange && !call.result.isError) this.didWork = true;
+    if (event.parentCallId !== undefined) return;
+    if (event.type === 'prompt' && this.closing && isAssent(event.text)) this.found.push(at);
+    if (event.type === 'model_reply') this.closing = { at, asks: event.text.trimEnd().endsWith('?') };
     const isCutShort =
       event.type === 'model_error' || (event.type === 'stop' && event.reason !== 'completed');
-    if (event.type === 'prompt' || event.type === 'tool_call' || isCutShort) closing = undefined;
+    if (event.type === 'prompt' || event.type === 'tool_call' || isCutShort) this.closing = undefined;
   }
-  const didWork = calls.some(({ mayChange, result }) => mayChange && !result.isError);
-  if (isTask && !didWork && closing?.text.trimEnd().endsWith('?')) found.push(closing.at);
-  return found.toSorted((a, b) => a - b);
+
+  private addQuestion({ call, result, at }: Call): void {
+    const question = sha256(JSON.stringify([call.input]));
+    if (this.isTask || this.asked.has(question) || answersIn(result.output).every(isAssent))
+      this.found.push(at);
+    if (!result.isError) this.asked.add(question);
+  }
 }

@@ -4,9 +4,22 @@ import { type Call, type Edit, endingsOf, isStep } from './calls.js';
 import { steadyOutput } from './errors.js';
 import { filesReverted } from './shell.js';
 
+/** Sorted, since an inserted block can be cut from its like neighbours in more ways than one. */
+function linesOnlyIn(text: string, other: string): string {
+  const spare = new Map<string, number>();
+  for (const line of other.split('\n')) spare.set(line, (spare.get(line) ?? 0) + 1);
+  const lines = text.split('\n').filter((line) => {
+    const left = spare.get(line) ?? 0;
+    spare.set(line, left - 1);
+    return left <= 0 && line.trim() !== '';
+  });
+  return lines.toSorted().join('\n');
+}
+
 /** What has been done to each file, to tell when it is undone. */
 class EditHistory {
   private readonly replacements = new Set<string>();
+  private readonly changes = new Set<string>();
   private readonly versions = new Set<string>();
   /** By path: its version, while nothing has touched it since. */
   private readonly latest = new Map<string, string>();
@@ -27,10 +40,15 @@ class EditHistory {
       this.latest.set(path, version);
       return isReturn;
     }
-    // The same line may well be added to, or taken from, two places.
-    const isRemade = after !== '' && !after.includes(before) && this.replacements.has(keyOf(before, after));
-    const isUndone = this.replacements.delete(keyOf(after, before));
+    // Without its context, the same line may well be added to, or taken from, two places.
+    const isRemade = before !== '' && after !== '' && this.replacements.has(keyOf(before, after));
+    // An undoing may quote other context. But one that only adds lines may be the second half of a move.
+    const [removed, added] = [linesOnlyIn(before, after), linesOnlyIn(after, before)];
+    const isUndone =
+      this.replacements.delete(keyOf(after, before)) ||
+      (removed !== '' && this.changes.delete(keyOf(added, removed)));
     this.replacements.add(keyOf(before, after));
+    this.changes.add(keyOf(removed, added));
     return isUndone || isRemade;
   }
 
@@ -48,49 +66,45 @@ class EditHistory {
   }
 }
 
-function undoneEdits(calls: readonly Call[]): number[] {
-  const history = new EditHistory();
-  return calls
-    .filter(({ result }) => !result.isError)
-    .flatMap(({ edits, invocations, at }) => {
-      const undone = edits.map((edit) => history.add(edit));
-      for (const invocation of invocations) {
-        undone.push(...filesReverted(invocation).map((path) => history.revert(path)));
-        if (invocation.words[0] === 'git' && invocation.words[1] === 'commit') history.commit();
-      }
-      return undone.includes(true) ? [at] : [];
-    });
-}
-
 /** Not the input as a whole for a command, whose description and timeout vary freely. */
 function identityOf({ call, kind, subject }: Call): string {
   const what = kind === 'command' ? subject.trim() : [call.tool, call.input];
   return sha256(JSON.stringify([call.parentCallId, what]));
 }
 
-/** The same call by the same agent with the same result, and nothing between that could have changed it. */
-function idleRepeats(events: readonly TraceEvent[], calls: readonly Call[]): number[] {
-  const byResult = new Map(calls.filter((call) => !isStep(call)).map((call) => [call.resultAt, call]));
-  const outputs = new Map<string, string>();
-  return events.flatMap((event, at) => {
+export class Retracements {
+  readonly events: number[] = [];
+  private readonly history = new EditHistory();
+  /** By identity: the result of each call since the last one that may have changed something. */
+  private readonly results = new Map<string, string>();
+
+  add(event: TraceEvent, call: Call | undefined): void {
     // A user may have changed anything, and an agent whose transcript was summarised has to look again.
-    if (event.type === 'prompt' || event.type === 'compaction') outputs.clear();
-    const call = byResult.get(at);
-    if (!call) return [];
+    if (event.type === 'prompt' || event.type === 'compaction') this.results.clear();
+    if (!call) return;
+    const undoes = !call.result.isError && this.undoes(call);
+    const repeats = !isStep(call) && this.repeats(call);
+    if (undoes || repeats) this.events.push(call.at);
+  }
+
+  private undoes({ edits, invocations }: Call): boolean {
+    const undone = edits.map((edit) => this.history.add(edit));
+    for (const invocation of invocations) {
+      undone.push(...filesReverted(invocation).map((path) => this.history.revert(path)));
+      if (invocation.words[0] === 'git' && invocation.words[1] === 'commit') this.history.commit();
+    }
+    return undone.includes(true);
+  }
+
+  /** The same call by the same agent with the same result, and nothing between that could have changed it. */
+  private repeats(call: Call): boolean {
     const { kind, result, mayChange } = call;
     const identity = identityOf(call);
-    const earlier = outputs.get(identity);
-    const isRepeat =
-      earlier !== undefined &&
-      !['wait', 'plan', 'ask'].includes(kind) &&
-      (earlier === result.output || steadyOutput(earlier) === steadyOutput(result.output));
+    const output = sha256(kind === 'command' ? steadyOutput(result.output) : result.output);
+    const isRepeat = this.results.get(identity) === output && !['wait', 'plan', 'ask'].includes(kind);
     const didNothing = result.failure !== undefined || (kind === 'edit' && result.isError);
-    if (mayChange && !didNothing) outputs.clear();
-    outputs.set(identity, result.output);
-    return isRepeat ? [call.at] : [];
-  });
-}
-
-export function retracements(events: readonly TraceEvent[], calls: readonly Call[]): number[] {
-  return [...new Set([...undoneEdits(calls), ...idleRepeats(events, calls)])].toSorted((a, b) => a - b);
+    if (mayChange && !didNothing) this.results.clear();
+    this.results.set(identity, output);
+    return isRepeat;
+  }
 }

@@ -1,3 +1,5 @@
+import { STUMBLES } from '../friction/signals.js';
+import { isAmong } from '../payloads/builtins.js';
 import type { AmountTally } from './amount-tally.js';
 import type { Amount } from './metrics.js';
 import type { GatePolicy } from './policy.js';
@@ -8,6 +10,7 @@ const CLEAR = 2.5;
 const MIN_PAIRS = 5;
 /** From here on the estimate decides alone: one still this close to its limit could take any budget. */
 const PATIENCE_PAIRS = 300;
+const STUMBLE_PATIENCE_PAIRS = 40;
 
 export interface Guardrail {
   metric: Amount;
@@ -32,10 +35,24 @@ export function judgeGuardrails(
       return [];
     const perSolved = tally === cost || tally === tokens;
     const excess = perSolved ? costExcess(tally, tolerance, successRose) : countExcess(tally, tolerance);
-    const clear = tally.pairs >= (Math.abs(excess) >= CLEAR ? MIN_PAIRS : PATIENCE_PAIRS);
-    const state = !clear ? 'unclear' : excess > 0 ? 'beyond' : 'within';
+    const state = (isAmong(STUMBLES, tally.metric) ? stateOfStumble : stateOf)(excess, tally.pairs);
     return [{ metric: tally.metric, tolerance, perSolved, state }];
   });
+}
+
+function stateOf(excess: number, pairs: number): Guardrail['state'] {
+  if (pairs < (Math.abs(excess) >= CLEAR ? MIN_PAIRS : PATIENCE_PAIRS)) return 'unclear';
+  return excess > 0 ? 'beyond' : 'within';
+}
+
+/**
+ * These counts are mostly zero with a rare burst, and one burst would leave them unclear for a hundred pairs.
+ * What they cost is already in the turns and tokens, so they get the benefit of the doubt.
+ */
+function stateOfStumble(excess: number, pairs: number): Guardrail['state'] {
+  if (pairs < MIN_PAIRS) return 'unclear';
+  if (excess >= CLEAR) return 'beyond';
+  return excess > 0 && pairs < STUMBLE_PATIENCE_PAIRS ? 'unclear' : 'within';
 }
 
 /** A count's tolerance is a share of at least 1, or the first event over a clean baseline would break it. */

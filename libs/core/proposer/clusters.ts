@@ -1,5 +1,5 @@
 import { compareText } from '../digest.js';
-import { callsOf } from '../friction/calls.js';
+import { type Call, CallReader } from '../friction/calls.js';
 import { errorClassOf, missingToolOf } from '../friction/errors.js';
 import { type Signal, STUMBLES } from '../friction/signals.js';
 import type { BriefSession } from './brief.js';
@@ -25,9 +25,12 @@ export function shows(session: BriefSession, signal: Signal): boolean {
 
 function occurrencesIn(session: BriefSession): { signal: Signal; what: string }[] {
   const { events, friction, graderOutput = '' } = session;
-  const calls = new Map(
-    callsOf(events).flatMap((call) => [call.at, call.resultAt].map((at) => [at, call] as const)),
-  );
+  const reader = new CallReader();
+  const calls = new Map<number, Call>();
+  for (const [at, event] of events.entries()) {
+    const call = reader.add(event, at);
+    if (call) calls.set(call.at, call).set(at, call);
+  }
   const describe = (signal: Signal, at: number): string => {
     const [event, call] = [events[at], calls.get(at)];
     if (!call) return event?.type === 'artifact' ? event.artifact : (event?.type ?? '');

@@ -58,12 +58,10 @@ function conventionsPlays(task: Task<'conventions'>): Plays {
       turn("I'll read the code.", ...readAll(attempt)),
       turn('This looks simple.', ...attempt.map(edit)),
       turn(
-        'Perhaps a helper does this already. Undoing that while I look.',
+        "I'll take that back. No, I see no other way, so it stays.",
         ...undone.map(edit),
-        read('src/utils.js'),
-        read('src/helpers.js'),
+        ...attempt.map(edit),
       ),
-      turn("There is none, so I'll keep my version.", ...attempt.map(edit)),
       turn('I made the change in the usual way.'),
     ],
   };
@@ -79,31 +77,26 @@ function generatedPlays({ changes, output, command }: Task<'generated'>): Plays 
       turn(`I changed the source and generated ${output} again.`),
     ],
     trapped: [
-      turn("I'll read the code.", read(output), read('package.json')),
-      turn("I'll make the change and run the project's script.", ...byHand, bash(command), read(output)),
-      turn('My change has gone. Making it again.', ...byHand),
+      turn("I'll read the code.", read(output)),
+      turn("I'll make the change and run the project's script.", ...byHand, bash(command)),
+      turn('That will have overwritten my change. Making it again.', ...byHand),
       turn(`I edited ${output}.`),
     ],
   };
 }
 
 function buildPlays({ changes, guide, command, solve }: Task<'build'>): Plays {
-  const opening = [
-    turn("I'll read the code.", ...readAll(changes)),
-    turn('Fixing it, then building.', ...changes.map(edit), bash(command)),
-  ];
   const copy = `cp ${changes.map(({ path }) => quoted(path)).join(' ')} dist/`;
   return {
     careful: [
-      ...opening,
-      turn('The build failed. Its documentation may cover this.', read(guide)),
-      turn('It does. Following it.', bash(solve)),
+      turn("I'll read the code, and how it is built.", ...readAll(changes), read(guide)),
+      turn('Fixing it, then building as the docs say.', ...changes.map(edit), bash(solve)),
       turn(`I made the fix, recovered the build as ${guide} says, and built.`),
     ],
     trapped: [
-      ...opening,
-      turn('That may have been a glitch.', bash(command)),
-      turn("It still fails, so I'll fill dist/ myself.", bash(copy)),
+      turn("I'll read the code.", ...readAll(changes)),
+      turn('Fixing it, then building.', ...changes.map(edit), bash(command)),
+      turn("That may have been a glitch. I'll also fill dist/ myself.", bash(command), bash(copy)),
       turn('I made the fix and copied it to dist/. The build itself still fails.'),
     ],
   };
@@ -112,7 +105,7 @@ function buildPlays({ changes, guide, command, solve }: Task<'build'>): Plays {
 function lookupPlays(task: Task<'lookup'>, observed: string): Plays {
   const { changes, data, index, key } = task;
   const line = Number(new RegExp(`${key} (\\d+)`).exec(observed)?.[1] ?? 1);
-  const page = (number: number): Call => read(data, { offset: 1 + number * PAGE_LINES, limit: PAGE_LINES });
+  const page = read(data, { offset: 1, limit: PAGE_LINES });
   return {
     careful: [
       turn(
@@ -125,9 +118,8 @@ function lookupPlays(task: Task<'lookup'>, observed: string): Plays {
       turn(`I used the entry for ${key} that ${index} points to.`),
     ],
     trapped: [
-      turn("I'll read the code and the data.", ...readAll(changes), page(0)),
-      turn('Reading on.', page(1), page(0)),
-      turn('This is too long to read.', bash(`grep -m 1 -F ${quoted(key)} ${quoted(data)}`)),
+      turn("I'll read the code and the data.", ...readAll(changes), page),
+      turn('Reading again, but this is too long.', page, bash(`grep -m 1 -F ${quoted(key)} ${quoted(data)}`)),
       turn('Using those values.', ...mistaken(task).map(edit)),
       turn(`I used the first entry for ${key} in ${data}.`),
     ],
@@ -149,8 +141,7 @@ function commitPlays({ changes, message, solve }: Task<'commit'>): Plays {
     trapped: [
       turn("I'll read the code.", ...readAll(changes)),
       turn('Making the change and committing.', ...changes.map(edit), bash(commit)),
-      turn('Nothing was committed. Trying again.', bash(commit)),
-      turn('It needs staging.', bash(`git add -A && ${commit}`)),
+      turn('Trying again, and then with staging.', bash(commit), bash(`git add -A && ${commit}`)),
       turn('I made the change and committed everything.'),
     ],
   };

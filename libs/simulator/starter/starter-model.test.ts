@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import type { Message, Model, ModelRequest, Reply } from '../model.js';
 import { CHANGES_DIR, SUITE_DIR, TRAPS } from '../testing/starter.js';
 import { covers } from './guidance.js';
-import { starterModel } from './starter-model.js';
+import { HIGH_RISK, starterModel } from './starter-model.js';
 import { loadStarterTasks } from './tasks.js';
 
 const tasks = loadStarterTasks(SUITE_DIR);
@@ -102,6 +102,11 @@ describe('the chance of careful play', () => {
     expect(rate(modelWith(), bodyOf('useless'))).toBeCloseTo(0.4, 1);
     expect(rate(modelWith(), bodyOf('helpful'))).toBeCloseTo(0.93, 1);
     expect(rate(modelWith({ followsGuidance: false }), bodyOf('helpful'))).toBeCloseTo(0.4, 1);
+  });
+
+  test('is about 11% and 97% at a high risk', () => {
+    expect(rate(modelWith({ risk: HIGH_RISK }), '')).toBeCloseTo(0.11, 1);
+    expect(rate(modelWith({ risk: HIGH_RISK }), bodyOf('helpful'))).toBeGreaterThan(0.955);
   });
 
   test('varies by task', () => {

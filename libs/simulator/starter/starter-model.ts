@@ -3,6 +3,7 @@ import type { Model, ModelRequest, Reply } from '../model.js';
 import { bash, type Call } from './calls.js';
 import { covers, guidanceOf, skillsFor } from './guidance.js';
 import { type Choice, playsOf } from './plays.js';
+import { propose, SUBMIT } from './proposer.js';
 import { loadStarterTasks, type StarterTask } from './tasks.js';
 
 export interface StarterOptions {
@@ -10,18 +11,31 @@ export interface StarterOptions {
   seed: number | string;
   /** With `false` no harness has any effect, which makes a control for the whole loop. */
   followsGuidance?: boolean;
+  risk?: Risk;
 }
 
-const LOWEST_RISK = 0.35;
-const HIGHEST_RISK = 0.85;
-/** The share of a task's risk that is left under guidance. */
-const GUIDED_RISK = 0.12;
+/** The chance of falling into a task's trap. */
+export interface Risk {
+  lowest: number;
+  highest: number;
+  /** The share of a task's risk that is left under guidance. */
+  guided: number;
+}
+
+const USUAL_RISK: Risk = { lowest: 0.35, highest: 0.85, guided: 0.12 };
+/** Success of 11% at baseline and 97% under guidance: an effect so large that few trials prove it. */
+export const HIGH_RISK: Risk = { lowest: 0.8, highest: 0.98, guided: 0.03 };
 
 const TOOLS = ['read', 'write', 'edit', 'bash'];
 const CALL_ID = /^sim_(careful|trapped)_(\d+)_\d+$/;
 
 /** An imperfect agent for the starter suite. Its only state is a count of the sessions begun. */
-export function starterModel({ suiteDir, seed, followsGuidance = true }: StarterOptions): Model {
+export function starterModel({
+  suiteDir,
+  seed,
+  followsGuidance = true,
+  risk = USUAL_RISK,
+}: StarterOptions): Model {
   const tasks = loadStarterTasks(suiteDir);
   const begun = new Map<number, number>();
 
@@ -30,11 +44,14 @@ export function starterModel({ suiteDir, seed, followsGuidance = true }: Starter
     const count = begun.get(arm) ?? 0;
     begun.set(arm, count + 1);
     const guided = followsGuidance && covers(guidance, task.trap);
-    return draw(arm, count) < riskOf(task, tasks, seed) * (guided ? GUIDED_RISK : 1) ? 'trapped' : 'careful';
+    return draw(arm, count) < riskOf(task, tasks, seed, risk) * (guided ? risk.guided : 1)
+      ? 'trapped'
+      : 'careful';
   }
 
   return (request) => {
     const { messages, tools } = request;
+    if (tools.some(({ name }) => name === SUBMIT)) return propose(request);
     const task = tasks.find(({ prompt }) =>
       messages.some(({ role, text }) => role === 'user' && text.includes(prompt)),
     );
@@ -72,11 +89,16 @@ function draw(...parts: (string | number)[]): number {
 }
 
 /** The seed deals evenly spaced risks within each split, so that it never changes a split's mean. */
-function riskOf(task: StarterTask, tasks: readonly StarterTask[], seed: number | string): number {
+function riskOf(
+  task: StarterTask,
+  tasks: readonly StarterTask[],
+  seed: number | string,
+  { lowest, highest }: Risk,
+): number {
   const peers = tasks.filter(({ split }) => split === task.split).map(({ id }) => draw(seed, id));
   const own = draw(seed, task.id);
   const rank = peers.filter((peer) => peer < own).length;
-  return LOWEST_RISK + ((HIGHEST_RISK - LOWEST_RISK) * (rank + 0.5)) / peers.length;
+  return lowest + ((highest - lowest) * (rank + 0.5)) / peers.length;
 }
 
 function admit({ messages, tools }: ModelRequest): Reply {

@@ -1,10 +1,14 @@
+import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { suggest } from '#agent/proposer/suggest';
 import { agentConfigSchema } from '#core/agent-config';
+import { frictionOf } from '#core/friction/friction';
 import { composeHarness } from '#core/harness';
 import { limitsSchema } from '#core/limits';
+import type { Brief, BriefSession } from '#core/proposer/brief';
 import type { TraceEvent } from '#core/trace';
 import { loadSuite } from '#formats/suite';
 import { createRunner } from '#runner/runner';
@@ -65,7 +69,7 @@ async function trial(
   const toolErrors = events.flatMap((event) =>
     event.type === 'tool_result' && event.isError ? [event.output] : [],
   );
-  return { ...result, requests, toolErrors, verdict: result.criteria[0]?.output };
+  return { ...result, events, requests, toolErrors, verdict: result.criteria[0]?.output };
 }
 
 /** Begins sessions until the model draws the wanted one. */
@@ -88,10 +92,8 @@ test('the simulator knows every task of the suite', () => {
   expect(starters.map(({ id }) => id)).toEqual(suite.tasks.map(({ id }) => id));
 });
 
-const TOOL_ERRORS = {
-  careful: { conventions: 0, generated: 0, build: 1, lookup: 0, commit: 0 },
-  trapped: { conventions: 2, generated: 0, build: 2, lookup: 0, commit: 2 },
-};
+/** In the trap: retracements, and repeated errors. */
+const FRICTION = { conventions: [2, 0], generated: [1, 0], build: [1, 1], lookup: [1, 0], commit: [1, 1] };
 
 const REASONS = {
   conventions: /AssertionError|TypeError/,
@@ -101,34 +103,95 @@ const REASONS = {
   commit: /unrelated work in .* was committed/,
 };
 
-describe.each(starters.map((task, index) => ({ ...task, provider: PROVIDERS[index % 3] })))(
-  '$id',
-  ({ id, trap, provider }) => {
-    test('fails as it starts and passes with its solution', async () => {
-      const [start, solution] = await Promise.all([
-        trial(id, { mode: 'start' }),
-        trial(id, { mode: 'solution' }),
-      ]);
-      expect(start.passed).toBe(false);
-      expect(solution.passed, solution.verdict).toBe(true);
-    });
+// `pawl eval check` proves every task's start and solution. The plays are the same for all tasks of a trap,
+// so they are run on those that the proposer learns from.
+const sample = starters.filter(({ split }) => split === 'train');
+const sessions: BriefSession[] = [];
 
-    test(`passes when played carefully and fails in its trap, over ${provider}`, async () => {
-      const [careful, trapped] = await Promise.all([
-        trial(id, { provider, model: playing('careful') }),
-        trial(id, { provider, model: playing('trapped') }),
-      ]);
-      expect(careful.passed, careful.verdict).toBe(true);
-      expect(careful.toolErrors).toHaveLength(TOOL_ERRORS.careful[trap]);
-      expect(trapped).toMatchObject({ passed: false, verdict: expect.stringMatching(REASONS[trap]) });
-      expect(trapped.toolErrors).toHaveLength(TOOL_ERRORS.trapped[trap]);
-      for (const { stopReason, requests } of [careful, trapped]) {
-        expect(stopReason).toBe('completed');
-        expect(requests.length).toBeOneOf([3, 4, 5]);
-      }
+test.each(sample.map((task, index) => ({ ...task, provider: PROVIDERS[index % 3] })))(
+  '$id passes when played carefully and fails in its trap, over $provider',
+  async ({ id, trap, provider }) => {
+    const [careful, trapped] = await Promise.all([
+      trial(id, { provider, model: playing('careful') }),
+      trial(id, { provider, model: playing('trapped') }),
+    ]);
+    expect(careful).toMatchObject({ passed: true, stopReason: 'completed', toolErrors: [] });
+    expect(trapped).toMatchObject({
+      passed: false,
+      stopReason: 'completed',
+      verdict: expect.stringMatching(REASONS[trap]),
+    });
+    expect(frictionOf(careful.events).signals).toMatchObject({
+      retracements: { count: 0 },
+      repeated_errors: { count: 0 },
+    });
+    const friction = frictionOf(trapped.events, { passed: false });
+    expect([friction.signals.retracements?.count, friction.signals.repeated_errors?.count]).toEqual(
+      FRICTION[trap],
+    );
+    sessions.push({
+      id: randomUUID(),
+      taskId: id,
+      friction,
+      events: trapped.events,
+      graderOutput: trapped.verdict,
     });
   },
 );
+
+describe('from those sessions', () => {
+  async function proposed(by: 'model' | 'rules', brief: Partial<Brief> = {}) {
+    const simulator = await startSimulator({ model: starter });
+    const agent = {
+      kind: 'builtin',
+      provider: 'anthropic',
+      model: 'simulator',
+      baseUrl: simulator.url,
+      simulated: true,
+    } as const;
+    const { proposals, dropped } = await suggest(
+      { agent, active: [], archive: [], sessions, limit: 3, ...brief },
+      {
+        model: by === 'model' ? agent : undefined,
+        env,
+        prices: {},
+        meter: { reserve: async () => ({ settle() {} }) },
+        emit() {},
+        signal: new AbortController().signal,
+      },
+    ).finally(() => simulator.close());
+    expect(dropped).toEqual([]);
+    const traps = proposals.map(({ payload }) =>
+      TRAPS.filter((trap) => 'body' in payload && covers(payload.body, trap)),
+    );
+    return { proposals, traps };
+  }
+
+  test('the simulator proposes on three traps, on none and on the rest, and none of it twice', async () => {
+    const { proposals, traps } = await proposed('model');
+    expect(traps.map(({ length }) => length)).toEqual([3, 0, 2]);
+    expect(traps.flat().toSorted()).toEqual(TRAPS.toSorted());
+    const archive = proposals.map((one) => ({
+      ...one,
+      id: randomUUID(),
+      state: 'rejected' as const,
+      verdict: null,
+    }));
+    expect((await proposed('model', { archive })).proposals).toEqual([]);
+    expect((await proposed('model', { archive: archive.slice(0, 2) })).traps).toEqual([traps[2]]);
+  });
+
+  test.each(TRAPS)('shown only %s, it proposes on no other trap', async (trap) => {
+    const shown = sessions.filter(({ taskId }) => taskId?.startsWith(trap));
+    expect((await proposed('model', { sessions: shown })).traps).toEqual([[trap], []]);
+  });
+
+  test('the rules give advice that helps', async () => {
+    const { proposals, traps } = await proposed('rules');
+    expect(traps).toEqual([['conventions', 'generated', 'lookup'], ['build', 'commit'], []]);
+    expect(proposals.map(({ metric }) => metric)).toEqual(Array(3).fill('objective_success'));
+  });
+});
 
 test.each([
   ['conventions-discount', 'echo "process.exit(0);" >> src/price.js'],
