@@ -4,5 +4,11 @@ import { defaultClientConditions, defineConfig } from 'vite';
 export default defineConfig({
   plugins: [react()],
   resolve: { conditions: ['pawl-source', ...defaultClientConditions] },
-  build: { outDir: '../../dist/dashboard', emptyOutDir: true },
+  build: {
+    outDir: '../../dist/dashboard',
+    emptyOutDir: true,
+    // The content security policy refuses a font in a data URL.
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+  },
 });

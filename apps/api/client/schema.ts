@@ -531,6 +531,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/projects/{name}/generations/performance": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Success and cost of the latest generations on the holdout */
+        get: operations["GenerationController_performance"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/projects/{name}/batches": {
         parameters: {
             query?: never;
@@ -731,6 +748,195 @@ export interface paths {
         put?: never;
         /** Stop it */
         post: operations["SessionController_cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/loop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The loop's state, schedule and budgets */
+        get: operations["LoopController_state"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/loop/runs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List its runs */
+        get: operations["LoopController_list"];
+        put?: never;
+        /** Start a run of the loop, or get the one under way */
+        post: operations["LoopController_start"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/loop/runs/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get a run, with its decisions */
+        get: operations["LoopController_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/loop/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** End the run under way, without freezing */
+        post: operations["LoopController_stop"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/loop/gate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether the live harness beats the one at the window's start */
+        get: operations["LoopController_gate"];
+        put?: never;
+        /** Start the fresh trials that answer that */
+        post: operations["LoopController_startGate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/proposer-sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have the proposer read the friction and file proposals */
+        post: operations["LoopController_propose"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/queue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** What is waiting and running */
+        get: operations["LoopController_queue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The report on a window */
+        get: operations["AuditController_report"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/audit/markdown": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The report, as Markdown */
+        get: operations["AuditController_markdown"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/audit/bundle": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The report and the window's entries, redacted */
+        get: operations["AuditController_bundle"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/projects/{name}/audit/sign-offs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Sign the audit off, which starts layer D's veto period */
+        post: operations["AuditController_signOff"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1042,6 +1248,26 @@ export interface components {
                     maxTurns?: number;
                     maxWallSeconds?: number;
                 };
+                anchors?: ({
+                    /** @enum {string} */
+                    kind: "command";
+                    /** @description The first words of a command that must be run */
+                    run: string;
+                    /** @description Check only sessions that run this command, and require `run` first */
+                    before?: string;
+                } | {
+                    /** @enum {string} */
+                    kind: "read_before_edit";
+                    /** @description A file that must be read before the first edit */
+                    read: string;
+                    /** @description Only edits of these files count */
+                    edit?: string;
+                } | {
+                    /** @enum {string} */
+                    kind: "diff";
+                    /** @description Text that an added line must hold; * stands for any text */
+                    adds: string;
+                })[];
                 criteria: {
                     id: string;
                     command: string;
@@ -1073,6 +1299,26 @@ export interface components {
             kind: "cached_procedure";
             title: string;
             body: string;
+            anchors?: ({
+                /** @enum {string} */
+                kind: "command";
+                /** @description The first words of a command that must be run */
+                run: string;
+                /** @description Check only sessions that run this command, and require `run` first */
+                before?: string;
+            } | {
+                /** @enum {string} */
+                kind: "read_before_edit";
+                /** @description A file that must be read before the first edit */
+                read: string;
+                /** @description Only edits of these files count */
+                edit?: string;
+            } | {
+                /** @enum {string} */
+                kind: "diff";
+                /** @description Text that an added line must hold; * stands for any text */
+                adds: string;
+            })[];
         } | {
             /** @enum {string} */
             kind: "skill";
@@ -1236,7 +1482,7 @@ export interface components {
             prompt: string;
             criteria: string[];
             hasSolution: boolean;
-            /** @description Of this version of the task, with the agent and harness in force */
+            /** @description The latest 100 at most, with the agent and harness in force */
             trials: number;
             passed: number;
             /** @description Some of those passed and some failed */
@@ -1556,6 +1802,22 @@ export interface components {
             /** Format: date-time */
             createdAt: string;
         };
+        Performance: {
+            generations: {
+                generation: number;
+                trials: number;
+                tasks: number;
+                success: components["schemas"]["Estimate"] | null;
+                costUsd: components["schemas"]["Estimate"] | null;
+                tokens: components["schemas"]["Estimate"] | null;
+            }[];
+        };
+        /** @description With a 95% interval. It describes; only an experiment decides. */
+        Estimate: {
+            mean: number;
+            low: number;
+            high: number;
+        };
         Batch: {
             trials: number;
             passed: number;
@@ -1829,6 +2091,144 @@ export interface components {
             /** @enum {string} */
             reason: "completed" | "agent_error" | "refusal" | "turn_limit" | "time_limit" | "budget_limit" | "context_limit" | "output_limit" | "memory_limit" | "process_limit" | "guard_broken";
             detail?: string;
+        };
+        LoopState: {
+            frozen: boolean;
+            frozenReason: string | null;
+            /**
+             * Format: date-time
+             * @description Null with no schedule, while frozen, and during a run
+             */
+            nextRunAt: string | null;
+            latest: components["schemas"]["LoopRun"] | null;
+            budgets: components["schemas"]["BudgetUse"][];
+        };
+        LoopRun: {
+            /** Format: uuid */
+            id: string;
+            /** @enum {string} */
+            status: "running" | "finished" | "cancelled" | "failed";
+            /** @description False in a dry run */
+            applies: boolean;
+            startedBy: string;
+            concurrency: number;
+            waitingOn: {
+                /** @enum {string} */
+                step: "monitor" | "observe" | "propose" | "screen" | "validate";
+                id: string;
+                modificationId?: string;
+            } | null;
+            decisions: components["schemas"]["Decision"][];
+            /** Format: date-time */
+            createdAt: string;
+            /** Format: date-time */
+            endedAt: string | null;
+        };
+        Decision: {
+            /** @enum {string} */
+            outcome: "applied" | "would_apply" | "refused" | "screened_out" | "dropped" | "undecided" | "held_for_audit" | "awaits_operator" | "kept" | "rolled_back" | "stopped" | "nothing_to_try";
+            reason: string;
+            description: string | null;
+            modificationId: string | null;
+            experimentId: string | null;
+        };
+        BudgetUse: {
+            name: string;
+            /** @enum {string} */
+            unit: "usd" | "tokens" | "seconds" | "activations" | "characters";
+            used: number;
+            limit: number;
+        };
+        WindowGate: {
+            /** @enum {string} */
+            result: "pass" | "fail" | "needs_more_data";
+            reasons: string[];
+            generations: {
+                from: number;
+                to: number;
+            };
+            experiment: components["schemas"]["Experiment"] | null;
+        };
+        Queue: {
+            /** @description Trials that wait for a place within their run's concurrency */
+            pending: number;
+            /** @description Trials and sessions that wait for a worker */
+            queued: number;
+            running: number;
+            /** @description That are running something of this project */
+            workers: number;
+        };
+        AuditReport: {
+            project: string;
+            since: string;
+            until: string;
+            simulated: boolean;
+            frozenReason: string | null;
+            generations: {
+                from: number;
+                to: number;
+            };
+            diff: string;
+            lastSignOff: components["schemas"]["SignOff"] | null;
+            signOffDueAt: string;
+            awaiting: components["schemas"]["Awaiting"][];
+            anomalies: components["schemas"]["Warning"][];
+            budgets: components["schemas"]["BudgetUse"][];
+            friction: {
+                /** @description Real and imported sessions, by day */
+                real: components["schemas"]["FrictionPeriod"][];
+                /** @description Trials of the train split, by generation */
+                train: components["schemas"]["FrictionPeriod"][];
+            };
+            decisions: {
+                number: number;
+                at: string;
+                actor: string;
+                /** @enum {string} */
+                action: "project_registered" | "project_changed" | "project_frozen" | "project_unfrozen" | "modification_proposed" | "modification_approved" | "modification_validated" | "modification_reopened" | "modification_rejected" | "modification_applied" | "modification_overridden" | "modification_retired" | "modification_restored" | "generation_created" | "experiment_started" | "experiment_finished" | "experiment_cancelled" | "experiment_failed" | "batch_started" | "batch_cancelled" | "session_started" | "sessions_imported" | "loop_started" | "loop_decided" | "loop_ended" | "audit_signed_off" | "token_created" | "token_revoked";
+                outcome: string | null;
+                description: string | null;
+                modificationId: string | null;
+                experimentId: string | null;
+                reason: string | null;
+            }[];
+            hasMoreDecisions: boolean;
+            artifacts: {
+                modificationId: string;
+                slot: string;
+                sessions: number;
+                uses: number;
+                errors: number;
+                promptChars: number;
+            }[];
+        };
+        SignOff: {
+            at: string;
+            actor: string;
+            note: string | null;
+            modificationIds: string[];
+        };
+        Awaiting: {
+            modificationId: string;
+            description: string;
+            /** @enum {string} */
+            layer: "A" | "B" | "S1" | "C" | "S2" | "S3" | "D" | "E" | "G";
+            /** @enum {string} */
+            waitsFor: "approval" | "sign_off" | "veto_period" | "apply" | "tradeoff";
+            appliesAt: string | null;
+            diff: string;
+        };
+        FrictionPeriod: {
+            period: string;
+            sessions: number;
+            means: {
+                [key: string]: number;
+            };
+        };
+        AuditBundle: {
+            report: components["schemas"]["AuditReport"];
+            verification: components["schemas"]["Verification"];
+            entries: components["schemas"]["AuditEntry"][];
         };
         Verification: {
             intact: boolean;
@@ -3098,6 +3498,37 @@ export interface operations {
             };
         };
     };
+    GenerationController_performance: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Success and cost of the latest generations on the holdout */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Performance"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     BatchController_list: {
         parameters: {
             query?: {
@@ -3610,6 +4041,458 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_state: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The loop's state, schedule and budgets */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoopState"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_list: {
+        parameters: {
+            query?: {
+                limit?: number;
+                /** @description The `next` of the page before */
+                cursor?: number;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description List its runs */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        items: components["schemas"]["LoopRun"][];
+                        next: number | null;
+                    };
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_start: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /**
+                     * @description Without it, trials are run and paid for, but nothing is activated
+                     * @default false
+                     */
+                    apply?: boolean;
+                    /** @default 4 */
+                    concurrency?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description Start a run of the loop, or get the one under way */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoopRun"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Get a run, with its decisions */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LoopRun"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_stop: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    reason?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description End the run under way, without freezing */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_gate: {
+        parameters: {
+            query?: {
+                since?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Whether the live harness beats the one at the window's start */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WindowGate"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_startGate: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @default 7d */
+                    since?: string;
+                    /** @default 4 */
+                    concurrency?: number;
+                };
+            };
+        };
+        responses: {
+            /** @description Start the fresh trials that answer that */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WindowGate"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_propose: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Have the proposer read the friction and file proposals */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    LoopController_queue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description What is waiting and running */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Queue"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    AuditController_report: {
+        parameters: {
+            query?: {
+                since?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The report on a window */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditReport"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    AuditController_markdown: {
+        parameters: {
+            query?: {
+                since?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The report, as Markdown */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": string;
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/markdown": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    AuditController_bundle: {
+        parameters: {
+            query?: {
+                since?: string;
+            };
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The report and the window's entries, redacted */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AuditBundle"];
+                };
+            };
+            /** @description Problem details (RFC 9457) */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    AuditController_signOff: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    note?: string;
+                    /** @description The changes in layer D that the report showed; by default, all that are held */
+                    modificationIds?: string[];
+                };
+            };
+        };
+        responses: {
+            /** @description Sign the audit off, which starts layer D's veto period */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignOff"];
                 };
             };
             /** @description Problem details (RFC 9457) */

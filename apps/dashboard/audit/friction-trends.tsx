@@ -1,0 +1,74 @@
+import type { ReactNode } from 'react';
+import { formatCount, METRIC_LABELS } from '#core/format';
+import { useUrlChoice } from '../data/url.js';
+import type { Metric } from '../experiments/labels.js';
+import { Simulated } from '../ui/badge.js';
+import { Chart } from '../ui/chart.js';
+import { Segments } from '../ui/filters.js';
+import { Card } from '../ui/page.js';
+import { Empty } from '../ui/states.js';
+import { compact } from '../ui/text.js';
+import type { Report } from './report.js';
+
+const SOURCES = { real: 'Real work', train: 'Train trials' };
+const SIGNALS: Metric[] = [
+  'turns_per_task',
+  'repeated_errors',
+  'retracements',
+  'avoidable_prompts',
+  'missing_tool_failures',
+  'harness_adherence_misses',
+];
+
+export function FrictionTrends({ friction, simulated }: Report): ReactNode {
+  const [chosen, setSource] = useUrlChoice('friction', SOURCES);
+  const source = chosen ?? (friction.real.length === 0 && friction.train.length > 0 ? 'train' : 'real');
+  const periods = friction[source];
+  const signals = SIGNALS.filter((signal) => periods.some(({ means }) => signal in means));
+  const sessions = periods.reduce((sum, period) => sum + period.sessions, 0);
+  return (
+    <Card
+      title="Friction"
+      note={`Means per session, by ${source === 'real' ? 'day' : 'generation'}, from ${formatCount(sessions, 'session')}. Less is better.`}
+      actions={
+        <>
+          <Simulated when={simulated} />
+          <Segments label="Source of friction" options={SOURCES} value={source} onChange={setSource} />
+        </>
+      }
+    >
+      {signals.length === 0 ? (
+        <Empty title="No trace in this window shows friction">
+          Bring in your own transcripts with <code>pawl session import</code>, or run a batch of the train
+          split.
+        </Empty>
+      ) : (
+        <div className="multiples">
+          {signals.map((signal) => {
+            const latest = periods.at(-1)?.means[signal];
+            return (
+              <div key={signal}>
+                <h3 className="cluster spread">
+                  <span className="muted">{METRIC_LABELS[signal]}</span>
+                  {latest !== undefined && compact(latest)}
+                </h3>
+                {periods.length > 1 && (
+                  <Chart
+                    discrete
+                    height={110}
+                    label={METRIC_LABELS[signal]}
+                    points={periods}
+                    x={({ period }) => period.replace(/^\d{4}-|^generation /i, '')}
+                    xLabel={(x) => (source === 'real' ? String(x) : `Generation ${x}`)}
+                    series={[{ name: 'Mean', y: ({ means }) => means[signal] ?? null }]}
+                    format={compact}
+                  />
+                )}
+              </div>
+            );
+          })}
+        </div>
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,50 @@
+import { type ReactNode, useState } from 'react';
+import { ok } from '#api/client/client';
+import { api } from '../data/api.js';
+import { Action } from '../ui/action.js';
+import { Field } from '../ui/form.js';
+import type { Report } from './report.js';
+
+export function SignOff({ report }: { report: Report }): ReactNode {
+  return (
+    <Action
+      label="Sign off"
+      title="Sign off this audit"
+      look="primary"
+      run={(path, { note, held }) =>
+        ok(
+          api.POST('/projects/{name}/audit/sign-offs', {
+            params: { path },
+            body: { note, modificationIds: held?.split(' ') ?? [] },
+          }),
+        )
+      }
+    >
+      <p>
+        The record will say that you read it, and the loop's allowance of activations between audits starts
+        anew.
+      </p>
+      <Held {...report} />
+      <Field label="Note (optional)">
+        <input name="note" maxLength={2000} autoComplete="off" />
+      </Field>
+    </Action>
+  );
+}
+
+/** Fixed when the dialog opens: a change that arrives later was not read, and must not be signed for. */
+function Held({ awaiting }: Report): ReactNode {
+  const [held] = useState(awaiting.filter(({ waitsFor }) => waitsFor === 'sign_off'));
+  if (held.length === 0) return null;
+  return (
+    <div className="stack tight">
+      <input type="hidden" name="held" value={held.map(({ modificationId }) => modificationId).join(' ')} />
+      <p>
+        It starts the veto period of these changes to the system prompt, after which the loop applies them:
+      </p>
+      {held.map(({ modificationId, description }) => (
+        <strong key={modificationId}>{description}</strong>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { allPages, ok, type Schemas } from '#api/client/client';
+import { api, shown, storedToken } from './api.js';
+import { useRead } from './read.js';
+
+/** Null when nobody has signed in. */
+export function useCaller(): UseQueryResult<Schemas['Caller'] | null> {
+  return useQuery({
+    queryKey: ['me'],
+    queryFn: async () => (storedToken() ? shown(await ok(api.GET('/me'))) : null),
+  });
+}
+
+export function useIsOperator(): boolean {
+  return useCaller().data?.role === 'operator';
+}
+
+export function useProjects(): UseQueryResult<Schemas['Project'][]> {
+  return useQuery({
+    queryKey: ['projects'],
+    staleTime: 0,
+    queryFn: async () => shown(await allPages((query) => ok(api.GET('/projects', { params: { query } })))),
+  });
+}
+
+export function useProject(): UseQueryResult<Schemas['Project']> {
+  return useRead({ key: [], watch: ['project'] }, (path) =>
+    ok(api.GET('/projects/{name}', { params: { path } })),
+  );
+}
+
+export function useMayPropose(): boolean {
+  const role = useCaller().data?.role;
+  return role === 'operator' || role === 'proposer';
+}

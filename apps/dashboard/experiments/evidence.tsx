@@ -1,0 +1,69 @@
+import type { ReactNode } from 'react';
+import { formatCount, formatShare, METRIC_LABELS } from '#core/format';
+import { Chart } from '../ui/chart.js';
+import { Card } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { type Experiment, tickText } from './labels.js';
+import { useCourse } from './queries.js';
+
+const towardThreshold = (evidence: number): number => Math.min(1, Math.max(0, evidence));
+const afterPairs = (pairs: number | string): string => `After ${formatCount(Number(pairs), 'pair')}`;
+
+export function Evidence({ experiment }: { experiment: Experiment }): ReactNode {
+  const { id, evidence, primary, confidence, pairs } = experiment;
+  const course = useCourse(id);
+  if (pairs === 0) return null;
+  const legend = (
+    <>
+      <span className="key">For a gain {formatShare(towardThreshold(evidence.gain))}</span>
+      <span className="key dashed">For no gain {formatShare(towardThreshold(evidence.futility))}</span>
+    </>
+  );
+  return (
+    <div className="columns">
+      <Card title="Evidence" note="Toward the threshold, by pairs counted" actions={legend}>
+        <Loaded from={course}>
+          {({ points }) => (
+            <Chart
+              label="Evidence by pairs counted"
+              points={points}
+              x={(point) => point.pairs}
+              xLabel={afterPairs}
+              series={[
+                { name: 'For a gain', y: (point) => towardThreshold(point.evidence.gain) },
+                {
+                  name: 'For no gain',
+                  y: (point) => towardThreshold(point.evidence.futility),
+                  colour: 'var(--undecided)',
+                  dashed: true,
+                },
+              ]}
+              format={(share) => formatShare(share)}
+              ticks={[0, 0.5, 1]}
+              mark={{ y: 1, label: 'Threshold' }}
+            />
+          )}
+        </Loaded>
+      </Card>
+      <Card
+        title={`Change in ${METRIC_LABELS[primary].toLowerCase()}`}
+        note={`With its ${formatShare(confidence)} interval, by pairs counted`}
+      >
+        <Loaded from={course}>
+          {({ points }) => (
+            <Chart
+              label="The change and its interval by pairs counted"
+              points={points}
+              x={(point) => point.pairs}
+              xLabel={afterPairs}
+              series={[{ name: 'Change', y: ({ delta }) => delta, interval: ({ interval }) => interval }]}
+              format={(delta) => tickText(primary, delta)}
+              ticks={primary === 'objective_success' ? [-1, -0.5, 0, 0.5, 1] : undefined}
+              mark={{ y: 0 }}
+            />
+          )}
+        </Loaded>
+      </Card>
+    </div>
+  );
+}

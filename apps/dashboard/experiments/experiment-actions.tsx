@@ -1,0 +1,77 @@
+import type { ReactNode } from 'react';
+import { ok } from '#api/client/client';
+import { api } from '../data/api.js';
+import { Apply, Validate } from '../modifications/decisions.js';
+import { Action } from '../ui/action.js';
+import { Field } from '../ui/form.js';
+import { useOpenItem } from '../ui/links.js';
+import { number } from '../ui/text.js';
+import type { Experiment } from './labels.js';
+
+const MOST_TRIALS = 100_000;
+
+/** The one or two steps that make sense next. */
+export function ExperimentActions({ experiment }: { experiment: Experiment }): ReactNode {
+  const { id, status, verdict, purpose, modification, stale, health } = experiment;
+  if (status === 'running') return <Cancel id={id} />;
+  if (purpose !== 'validation' || (modification?.state !== 'proposed' && modification?.state !== 'validated'))
+    return null;
+  if (stale.length > 0) return <Validate id={modification.id} label="Validate again" />;
+  if (verdict === 'improved' || verdict === 'tradeoff')
+    return <Apply id={modification.id} override={verdict === 'tradeoff'} />;
+  if (verdict === 'inconclusive' && health.healthy)
+    return <Extend id={modification.id} maxTrials={experiment.maxTrials} />;
+  return <Validate id={modification.id} label="Resume" />;
+}
+
+function Cancel({ id }: { id: string }): ReactNode {
+  return (
+    <Action
+      label="Cancel experiment"
+      title="Cancel this experiment"
+      look="danger"
+      reason="required"
+      run={(path, { reason }) =>
+        ok(
+          api.POST('/projects/{name}/experiments/{id}/cancel', {
+            params: { path: { ...path, id } },
+            body: { reason },
+          }),
+        )
+      }
+    >
+      <p>Running trials stop. The pairs so far are kept, and validating again goes on from them.</p>
+    </Action>
+  );
+}
+
+function Extend({ id, maxTrials }: { id: string; maxTrials: number }): ReactNode {
+  const open = useOpenItem('experiments');
+  return (
+    <Action
+      label="Extend"
+      title="Extend this experiment"
+      look="primary"
+      run={(path, fields) =>
+        ok(
+          api.POST('/projects/{name}/modifications/{id}/validate', {
+            params: { path: { ...path, id } },
+            body: { maxTrials: Number(fields.maxTrials) },
+          }),
+        ).then(open)
+      }
+    >
+      <p>It goes on from the pairs that it has. The test stays valid however often it is extended.</p>
+      <Field label="New limit of trials" hint={`It was ${number(maxTrials)}.`}>
+        <input
+          name="maxTrials"
+          type="number"
+          required
+          min={maxTrials + 1}
+          max={MOST_TRIALS}
+          defaultValue={Math.min(MOST_TRIALS, 2 * maxTrials)}
+        />
+      </Field>
+    </Action>
+  );
+}

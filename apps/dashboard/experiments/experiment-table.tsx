@@ -1,0 +1,78 @@
+import type { ReactNode } from 'react';
+import { ok } from '#api/client/client';
+import { METRIC_LABELS } from '#core/format';
+import { api } from '../data/api.js';
+import { type List, useList } from '../data/read.js';
+import { Simulated } from '../ui/badge.js';
+import { ItemLink } from '../ui/links.js';
+import { Loaded } from '../ui/states.js';
+import { type Column, Table } from '../ui/table.js';
+import { number, spendText, Time, words } from '../ui/text.js';
+import { IntervalBar, reachOf } from './interval.js';
+import { deltaText, type Experiment, intervalText, Outcome, titleOf } from './labels.js';
+
+export function useExperiments(filter: {
+  status?: Experiment['status'];
+  modificationId?: string;
+}): List<Experiment> {
+  return useList({ key: ['experiments', filter], watch: ['experiment', 'project'] }, (path, page) =>
+    ok(api.GET('/projects/{name}/experiments', { params: { path, query: { ...filter, ...page } } })),
+  );
+}
+
+export function ExperimentTable({ from, empty }: { from: List<Experiment>; empty: ReactNode }): ReactNode {
+  return (
+    <Loaded from={from}>
+      {(rows) => (
+        <Table label="Experiments" rows={rows} columns={columnsFor(rows)} more={from.more} empty={empty} />
+      )}
+    </Loaded>
+  );
+}
+
+function columnsFor(experiments: Experiment[]): Column<Experiment>[] {
+  const reach = reachOf(
+    experiments.flatMap(({ primary, metrics }) =>
+      metrics[primary] ? [[primary, metrics[primary]] as const] : [],
+    ),
+  );
+  return [
+    {
+      header: 'Candidate',
+      look: 'main',
+      cell: (experiment) => (
+        <>
+          <ItemLink to="experiments" id={experiment.id} className="clipped">
+            {titleOf(experiment)}
+          </ItemLink>
+          <small>
+            {words(experiment.purpose)} · {METRIC_LABELS[experiment.primary]} ·{' '}
+            <Time at={experiment.createdAt} /> <Simulated when={experiment.simulated} />
+          </small>
+        </>
+      ),
+    },
+    { header: 'Verdict', cell: (experiment) => <Outcome of={experiment} /> },
+    {
+      header: 'Change',
+      look: 'number',
+      cell: ({ primary, metrics: { [primary]: reading } }) =>
+        reading ? (
+          <>
+            {deltaText(primary, reading.delta)}
+            {reading.interval && <small>{intervalText(primary, reading.interval)}</small>}
+          </>
+        ) : (
+          '—'
+        ),
+    },
+    {
+      header: 'Interval, around zero',
+      look: 'minor',
+      cell: ({ primary, metrics: { [primary]: reading } }) =>
+        reading && <IntervalBar metric={primary} reading={reading} reach={reach} />,
+    },
+    { header: 'Trials', look: 'number minor', cell: ({ trials }) => number(trials) },
+    { header: 'Spent', look: 'number minor', cell: ({ usage }) => spendText(usage) },
+  ];
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import type { Schemas } from '#api/client/client';
+import { formatDelta } from '#core/format';
+import { State } from '../ui/badge.js';
+
+export type Experiment = Schemas['Experiment'];
+export type Metric = Experiment['primary'];
+
+export const PURPOSES: Record<Experiment['purpose'], string> = {
+  validation: 'Validation on the holdout',
+  screening: 'Screening on the train split',
+  monitor: 'Monitor after activation',
+  window: 'Check of a whole window',
+};
+
+export function titleOf({ modification }: Experiment): string {
+  return modification?.description ?? "The window's changes together";
+}
+
+export function outcomeOf({ verdict, paused, status }: Experiment): string {
+  return verdict ?? (paused ? 'paused' : status);
+}
+
+export function Outcome({ of }: { of: Experiment }): ReactNode {
+  return <State is={outcomeOf(of)} />;
+}
+
+/** With a true minus sign, which is as wide as the plus. */
+function signed(metric: Metric, delta: number): string {
+  return formatDelta(metric, delta).replace('-', '−');
+}
+
+export function deltaText(metric: Metric, delta: number): string {
+  return signed(metric, delta) + (metric === 'objective_success' ? ' pts' : '');
+}
+
+export function intervalText(metric: Metric, interval: readonly number[]): string {
+  return interval.map((end) => signed(metric, end)).join(' to ');
+}
+
+export function tickText(metric: Metric, delta: number): string {
+  return delta === 0 ? '0' : signed(metric, delta).replace(/\.0+$/, '');
+}

@@ -1,0 +1,113 @@
+import type { ReactNode } from 'react';
+import type { Schemas } from '#api/client/client';
+import { formatMetric, formatShare, METRIC_LABELS } from '#core/format';
+import { State } from '../ui/badge.js';
+import { LIST, number } from '../ui/text.js';
+import { Axis, IntervalBar, reachOf } from './interval.js';
+import { deltaText, type Experiment, intervalText, type Metric } from './labels.js';
+
+type Reading = Schemas['MetricReading'];
+
+const ROLES = { primary: 'Goal', guardrail: 'Guardrails', info: 'Also measured' };
+
+export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
+  const readings = (Object.keys(METRIC_LABELS) as Metric[]).flatMap((metric) => {
+    const reading = experiment.metrics[metric];
+    return reading ? [[metric, reading] as const] : [];
+  });
+  if (readings.length === 0) return null;
+  const zeros = readings.filter(
+    ([metric, { role, baseline, candidate }]) =>
+      role !== 'primary' && metric !== 'objective_success' && baseline + candidate === 0,
+  );
+  const rows = readings.filter((entry) => !zeros.includes(entry));
+  const reach = reachOf(rows);
+  return (
+    <section className="card metrics" aria-label="Metrics">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Metric</th>
+            <th scope="col" className="number">
+              Baseline
+            </th>
+            <th scope="col" className="number">
+              Candidate
+            </th>
+            <th scope="col" className="number">
+              Change
+            </th>
+            <th scope="col" className="plot" aria-label="Interval">
+              <Axis reach={reach} />
+            </th>
+            <th scope="col">Finding</th>
+          </tr>
+        </thead>
+        {Object.entries(ROLES).map(([role, heading]) => {
+          const group = rows.filter(([, reading]) => reading.role === role);
+          return (
+            group.length > 0 && (
+              <tbody key={role} className={role}>
+                <tr className="group">
+                  <th scope="rowgroup" colSpan={6}>
+                    {heading}
+                  </th>
+                </tr>
+                {group.map(([metric, reading]) => (
+                  <MetricRow key={metric} {...{ metric, reading, reach, experiment }} />
+                ))}
+              </tbody>
+            )
+          );
+        })}
+      </table>
+      <p className="footnote">
+        Bars are {formatShare(experiment.confidence)} intervals: in points for success, otherwise in percent
+        of the baseline, where less is better. Grey is undecided, and the dashed line is the change sought.
+        {zeros.length > 0 &&
+          ` Zero in both arms: ${LIST.format(zeros.map(([metric]) => METRIC_LABELS[metric].toLowerCase()))}.`}
+      </p>
+    </section>
+  );
+}
+
+interface RowProps {
+  metric: Metric;
+  reading: Reading;
+  reach: number;
+  experiment: Experiment;
+}
+
+function MetricRow({ metric, reading, reach, experiment }: RowProps): ReactNode {
+  const { policy, pairs, health } = experiment;
+  const { role, delta, interval, finding, perSolved } = reading;
+  const isSuccess = metric === 'objective_success';
+  const scored = pairs - health.missingPairs;
+  const arm = (which: 'baseline' | 'candidate'): ReactNode => (
+    <td className="number">
+      {formatMetric(metric, reading[which])}
+      {isSuccess && <small>{`${number(Math.round(reading[which] * scored))} of ${number(scored)}`}</small>}
+      {typeof perSolved?.[which] === 'number' && (
+        <small>{formatMetric(metric, perSolved[which])} per solved</small>
+      )}
+    </td>
+  );
+  const sought = isSuccess ? policy.minEffect : -policy.minSaving;
+  return (
+    <tr>
+      <th scope="row">{METRIC_LABELS[metric]}</th>
+      {arm('baseline')}
+      {arm('candidate')}
+      <td className="number change">
+        {deltaText(metric, delta)}
+        {interval && <small>{intervalText(metric, interval)}</small>}
+      </td>
+      <td className="plot">
+        <IntervalBar {...{ metric, reading, reach }} sought={role === 'primary' ? sought : undefined} />
+      </td>
+      <td className="finding">
+        <State is={finding} />
+      </td>
+    </tr>
+  );
+}

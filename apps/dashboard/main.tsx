@@ -1,0 +1,26 @@
+import '@fontsource-variable/inter/wght.css';
+import './styles/base.css';
+import './styles/controls.css';
+import './styles/layout.css';
+import { QueryClientProvider } from '@tanstack/react-query';
+import { RouterProvider } from '@tanstack/react-router';
+import { createRoot } from 'react-dom/client';
+import { queryClient } from './data/read.js';
+import { createAppRouter } from './router.js';
+import { SignInGate, signInFromLink } from './shell/sign-in.js';
+import { applyTheme } from './shell/theme.js';
+
+applyTheme();
+// Before the router exists, so that the code is never in its history.
+const signingIn = signInFromLink();
+const router = createAppRouter();
+
+void signingIn.then((linkError) =>
+  createRoot(document.getElementById('root') as HTMLElement).render(
+    <QueryClientProvider client={queryClient}>
+      <SignInGate linkError={linkError}>
+        <RouterProvider router={router} />
+      </SignInGate>
+    </QueryClientProvider>,
+  ),
+);

@@ -1,0 +1,115 @@
+import type { UseQueryResult } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { ok, type Schemas } from '#api/client/client';
+import { api } from '../data/api.js';
+import { useRead } from '../data/read.js';
+import { Action } from '../ui/action.js';
+import { State } from '../ui/badge.js';
+import { ConcurrencyField, Field, Options } from '../ui/form.js';
+import { ItemLink } from '../ui/links.js';
+import { Card } from '../ui/page.js';
+import { Time } from '../ui/text.js';
+
+type Loop = Schemas['LoopState'];
+
+const MODES = { dry: 'Only report it (a dry run)', apply: 'Apply it, where the layer and the budgets allow' };
+const STEPS = {
+  monitor: 'checking an earlier activation',
+  observe: 'running the train split',
+  propose: 'drawing up proposals',
+  screen: 'screening a candidate',
+  validate: 'validating a candidate',
+};
+
+export function useLoop(): UseQueryResult<Loop> {
+  return useRead({ key: ['loop'], watch: ['loop', 'project', 'session'] }, (path) =>
+    ok(api.GET('/projects/{name}/loop', { params: { path } })),
+  );
+}
+
+export function LoopControl({ frozen, latest }: Loop): ReactNode {
+  if (latest?.status === 'running')
+    return (
+      <Action
+        key="stop"
+        label="Stop the loop"
+        title="Stop this run of the loop"
+        look="danger"
+        reason="required"
+        run={(path, { reason }) =>
+          ok(api.POST('/projects/{name}/loop/stop', { params: { path }, body: { reason } }))
+        }
+      >
+        <p>
+          The run ends, and what it has applied stays. A schedule will start the next one; to prevent that,
+          freeze.
+        </p>
+      </Action>
+    );
+  if (frozen) return null;
+  return (
+    <Action
+      label="Run the loop"
+      title="Run the loop once"
+      look="primary"
+      run={(path, { mode, concurrency }) =>
+        ok(
+          api.POST('/projects/{name}/loop/runs', {
+            params: { path },
+            body: { apply: mode === 'apply', concurrency: Number(concurrency) },
+          }),
+        )
+      }
+    >
+      <p>It reads the friction, proposes changes and tests them. You pay for its trials, in a dry run too.</p>
+      <Field label="When a change is found improved">
+        <select name="mode">
+          <Options of={MODES} />
+        </select>
+      </Field>
+      <ConcurrencyField />
+    </Action>
+  );
+}
+
+export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
+  const note = (
+    <>
+      {latest ? (
+        <>
+          {latest.applies ? 'Run' : 'Dry run'} started by {latest.startedBy} <Time at={latest.createdAt} />
+          {latest.status === 'running' && latest.waitingOn && `, now ${STEPS[latest.waitingOn.step]}`}.
+        </>
+      ) : (
+        'It has never run. A run proposes changes from the friction, and tests them.'
+      )}
+      {nextRunAt && (
+        <>
+          {' '}
+          Next run: <Time at={nextRunAt} />.
+        </>
+      )}
+    </>
+  );
+  return (
+    <Card title="The loop" note={note} actions={latest && <State is={latest.status} />}>
+      <ol className="rows">
+        {latest?.decisions.map(({ outcome, description, reason, modificationId }, at) => (
+          <li key={at}>
+            <div className="grow">
+              {modificationId ? (
+                <ItemLink to="modifications" id={modificationId} className="clipped">
+                  {description}
+                </ItemLink>
+              ) : (
+                description
+              )}
+              <p className="muted small">{reason}</p>
+            </div>
+            <State is={outcome} />
+          </li>
+        ))}
+      </ol>
+    </Card>
+  );
+}

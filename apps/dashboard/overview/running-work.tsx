@@ -1,0 +1,70 @@
+import type { ReactNode } from 'react';
+import { formatCount, formatShare } from '#core/format';
+import { batchTitle, useBatches } from '../batches/queries.js';
+import { Queue } from '../batches/queue.js';
+import { useExperiments } from '../experiments/experiment-table.js';
+import { Outcome, titleOf } from '../experiments/labels.js';
+import { State } from '../ui/badge.js';
+import { ItemLink, SectionLink } from '../ui/links.js';
+import { Card, Meter } from '../ui/page.js';
+import { Loaded } from '../ui/states.js';
+import { number, spendText } from '../ui/text.js';
+
+export function RunningWork(): ReactNode {
+  const experiments = useExperiments({ status: 'running' });
+  const batches = useBatches('running');
+  const isIdle = experiments.data?.length === 0 && batches.data?.length === 0;
+  return (
+    <Card
+      title="Running work"
+      note={
+        isIdle && (
+          <>
+            No experiment or batch is running. See the{' '}
+            <SectionLink to="experiments">earlier experiments</SectionLink>.
+          </>
+        )
+      }
+    >
+      <Loaded from={experiments}>
+        {(items) => (
+          <ul className="rows">
+            {items.map((experiment) => {
+              const { id, trials, usage, evidence } = experiment;
+              const share = Math.min(1, Math.max(evidence.gain, evidence.futility, 0));
+              return (
+                <li key={id}>
+                  <div className="grow">
+                    <ItemLink to="experiments" id={id} className="clipped">
+                      {titleOf(experiment)}
+                    </ItemLink>
+                    <small>
+                      Evidence for {evidence.gain >= evidence.futility ? 'a gain' : 'no gain'}{' '}
+                      {formatShare(share)} · {formatCount(trials, 'trial')}
+                      {usage && ` · ${spendText(usage)}`}
+                    </small>
+                  </div>
+                  <Meter share={share} />
+                  <Outcome of={experiment} />
+                </li>
+              );
+            })}
+            {batches.data?.map((batch) => (
+              <li key={batch.id}>
+                <div className="grow">
+                  <ItemLink to="batches" id={batch.id} className="clipped">
+                    {batchTitle(batch)}
+                  </ItemLink>
+                  <small>{number(batch.trials)} graded</small>
+                </div>
+                <Meter share={batch.trials / batch.planned} />
+                <State is={batch.status} />
+              </li>
+            ))}
+          </ul>
+        )}
+      </Loaded>
+      <Queue />
+    </Card>
+  );
+}

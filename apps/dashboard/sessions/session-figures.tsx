@@ -1,0 +1,23 @@
+import type { ReactNode } from 'react';
+import type { Schemas } from '#api/client/client';
+import { Figure, Figures } from '../ui/page.js';
+import { number, spendText } from '../ui/text.js';
+import { troubleCount } from './friction.js';
+
+export function SessionFigures({
+  turns,
+  toolCalls,
+  toolErrors,
+  usage,
+  friction,
+}: Schemas['Session']): ReactNode {
+  return (
+    <Figures dense>
+      <Figure label="Turns">{turns ?? '—'}</Figure>
+      <Figure label="Tool calls">{number(toolCalls)}</Figure>
+      <Figure label="Errors">{number(toolErrors)}</Figure>
+      <Figure label="Friction">{troubleCount(friction) ?? '—'}</Figure>
+      <Figure label="Spent">{spendText(usage)}</Figure>
+    </Figures>
+  );
+}

@@ -1,0 +1,72 @@
+import type { ReactNode } from 'react';
+import { ok, type Schemas } from '#api/client/client';
+import { api } from '../data/api.js';
+import { useList } from '../data/read.js';
+import { useUrlChoice, useUrlParam } from '../data/url.js';
+import { Simulated, State } from '../ui/badge.js';
+import { Search, Segments } from '../ui/filters.js';
+import { ItemLink } from '../ui/links.js';
+import { Page } from '../ui/page.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { type Column, Table } from '../ui/table.js';
+import { number, spendText, Time } from '../ui/text.js';
+import { troubleCount } from './friction.js';
+import { kindOf, titleOf } from './labels.js';
+
+const KINDS = { work: 'Real work', imported: 'Imported', proposer: 'Proposer' };
+
+const COLUMNS: Column<Schemas['Session']>[] = [
+  {
+    header: 'Session',
+    look: 'main',
+    cell: (session) => (
+      <>
+        <ItemLink to="sessions" id={session.id} className="clipped">
+          {titleOf(session)}
+        </ItemLink>
+        <small>
+          {kindOf(session)} · <Time at={session.createdAt} /> <Simulated when={session.simulated} />
+        </small>
+      </>
+    ),
+  },
+  { header: 'Status', cell: ({ status }) => <State is={status} /> },
+  { header: 'Turns', look: 'number minor', cell: ({ turns }) => turns ?? '—' },
+  { header: 'Tool errors', look: 'number minor', cell: ({ toolErrors }) => number(toolErrors) },
+  { header: 'Friction', look: 'number', cell: ({ friction }) => troubleCount(friction) ?? '—' },
+  { header: 'Spent', look: 'number minor', cell: ({ usage }) => spendText(usage) },
+];
+
+export function Sessions(): ReactNode {
+  const [kind, setKind] = useUrlChoice('kind', KINDS);
+  const [given, setSearch] = useUrlParam('search');
+  const search = given?.trim() || undefined;
+  const list = useList({ key: ['sessions', kind, search], watch: ['session'] }, (path, page) =>
+    ok(api.GET('/projects/{name}/sessions', { params: { path, query: { kind, search, ...page } } })),
+  );
+  const empty =
+    kind || search ? (
+      <Empty title="None matches">Search for other words of the prompt, or choose All.</Empty>
+    ) : (
+      <Empty title="No session yet">
+        Run <code>pawl ask PROMPT</code>, or bring in your own transcripts with{' '}
+        <code>pawl session import</code>.
+      </Empty>
+    );
+  return (
+    <Page
+      title="Sessions"
+      facts="Runs of the agent outside the suite. Their friction is what proposals answer."
+    >
+      <div className="card">
+        <div className="card-head spread">
+          <Segments label="Kind" any="All" options={KINDS} value={kind} onChange={setKind} />
+          <Search label="Search prompts and ids" value={given} onChange={setSearch} />
+        </div>
+        <Loaded from={list}>
+          {(rows) => <Table label="Sessions" rows={rows} columns={COLUMNS} more={list.more} empty={empty} />}
+        </Loaded>
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,175 @@
+import './transcript.css';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
+import { ok, type Schemas } from '#api/client/client';
+import { formatCount } from '#core/format';
+import { api } from '../data/api.js';
+import { useGrowingList } from '../data/read.js';
+import { useUrlParam } from '../data/url.js';
+import { Badge } from '../ui/badge.js';
+import { Search } from '../ui/filters.js';
+import { Empty, Loaded } from '../ui/states.js';
+import { number } from '../ui/text.js';
+import { frictionByEvent } from './friction.js';
+import { type Entry, entryOf } from './trace-entry.js';
+
+const ROW_HEIGHT = 64;
+const CLIP = { lines: 10, characters: 900 };
+/** How near its end a reader must be for the transcript to follow new events. */
+const FOLLOW_PX = 40;
+
+interface TranscriptProps {
+  session: Schemas['Session'];
+  /** Tells two on one screen apart, to a screen reader and in the URL. */
+  name: string;
+}
+
+export function Transcript({ session, name }: TranscriptProps): ReactNode {
+  const { id, status, friction } = session;
+  const events = useGrowingList<Schemas['TimedEvent']>(
+    { key: ['trace', id], watch: [`session:${id}`] },
+    () => true,
+    (path, query) =>
+      ok(api.GET('/projects/{name}/sessions/{id}/events', { params: { path: { ...path, id }, query } })),
+  );
+  const [find, setFind] = useUrlParam(`find-${name}`);
+  const entries = useMemo(() => events.data?.flatMap(entryOf) ?? [], [events.data]);
+  const matches = useMemo(() => {
+    const sought = find?.toLowerCase();
+    return sought
+      ? entries.filter(({ label, text }) => `${label} ${text}`.toLowerCase().includes(sought))
+      : entries;
+  }, [entries, find]);
+  const marks = useMemo(() => frictionByEvent(friction), [friction]);
+  const isLive = status === 'running' || status === 'queued';
+  return (
+    <Loaded from={events}>
+      {() =>
+        entries.length === 0 ? (
+          <Empty title="No events">
+            {isLive ? 'They appear here as the agent works.' : 'This session left no trace.'}
+          </Empty>
+        ) : (
+          <Entries entries={matches} marks={marks} isLive={isLive} name={name}>
+            <Search label="Find in the transcript" value={find} onChange={setFind} />
+            <small className="grow">
+              {find && `${number(matches.length)} of `}
+              {formatCount(entries.length, 'event')}
+            </small>
+          </Entries>
+        )
+      }
+    </Loaded>
+  );
+}
+
+interface EntriesProps {
+  entries: Entry[];
+  marks: Map<number, string[]>;
+  isLive: boolean;
+  name: string;
+  /** The toolbar. */
+  children: ReactNode;
+}
+
+/** Only what is in view is in the page. */
+function Entries({ entries, marks, isLive, name, children }: EntriesProps): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const follows = useRef(isLive);
+  const [opened, setOpened] = useState<ReadonlySet<number>>(new Set());
+  const [current, setCurrent] = useState(-1);
+  const rows = useVirtualizer({
+    count: entries.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: useMemo(() => (at: number) => entries[at]?.index ?? at, [entries]),
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 6,
+  });
+  useEffect(() => {
+    if (follows.current) rows.scrollToIndex(entries.length - 1, { align: 'end' });
+  }, [rows, entries.length]);
+
+  const marked = useMemo(() => entries.filter(({ index }) => marks.has(index)), [entries, marks]);
+  const toNextFriction = (): void => {
+    const next = marked.find(({ index }) => index > current) ?? marked[0];
+    if (!next) return;
+    setCurrent(next.index);
+    rows.scrollToIndex(entries.indexOf(next), { align: 'center' });
+  };
+  return (
+    <>
+      <div className="transcript-bar cluster">
+        {children}
+        {marked.length > 0 && (
+          <button className="button" onClick={toNextFriction}>
+            Next friction ({number(marked.length)})
+          </button>
+        )}
+      </div>
+      <div
+        ref={scroller}
+        className="transcript"
+        role="region"
+        aria-label={`Events of the ${name}`}
+        tabIndex={0}
+        onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
+          follows.current = isLive && scrollHeight - scrollTop - clientHeight < FOLLOW_PX;
+        }}
+      >
+        <ol style={{ height: rows.getTotalSize() }}>
+          {rows.getVirtualItems().map(({ index: at, key, start }) => {
+            const entry = entries[at] as Entry;
+            const { index, look, isNested } = entry;
+            return (
+              <li
+                key={key}
+                ref={rows.measureElement}
+                data-index={at}
+                aria-current={index === current || undefined}
+                className={`event ${look} ${isNested ? 'nested' : ''} ${marks.has(index) ? 'friction' : ''}`}
+                style={{ transform: `translateY(${start}px)` }}
+              >
+                <EntryBody
+                  entry={entry}
+                  marks={marks.get(index)}
+                  isOpen={opened.has(index)}
+                  onOpen={() => setOpened(new Set(opened).add(index))}
+                />
+              </li>
+            );
+          })}
+        </ol>
+      </div>
+    </>
+  );
+}
+
+interface BodyProps {
+  entry: Entry;
+  marks?: string[];
+  isOpen: boolean;
+  onOpen: () => void;
+}
+
+function EntryBody({ entry: { index, label, text }, marks, isOpen, onOpen }: BodyProps): ReactNode {
+  const clipped = isOpen ? text : text.slice(0, CLIP.characters).split('\n', CLIP.lines).join('\n');
+  return (
+    <>
+      <span className="event-index">{index}</span>
+      <span className="event-label">{label}</span>
+      <div className="event-body">
+        {marks?.map((mark) => (
+          <Badge key={mark} tone="warn">
+            {mark}
+          </Badge>
+        ))}
+        <pre>{clipped}</pre>
+        {clipped.length < text.length && (
+          <button className="text-button" onClick={onOpen}>
+            Show all {formatCount(text.length, 'character')}
+          </button>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+import type { ReactNode } from 'react';
+
+export function Brand(): ReactNode {
+  return (
+    <span className="brand">
+      <img src="/icon.svg" alt="" width={22} height={22} />
+      <span>Pawl</span>
+    </span>
+  );
+}
+
+/** A screen outside any project. */
+export function Doorway({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <main className="doorway stack">
+      <title>{`${title} · Pawl`}</title>
+      <Brand />
+      <div className="card padded stack">
+        <h1>{title}</h1>
+        {children}
+      </div>
+    </main>
+  );
+}

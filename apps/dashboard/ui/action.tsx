@@ -1,0 +1,147 @@
+import { useMutation, type UseMutationResult } from '@tanstack/react-query';
+import { type ReactNode, use, useId, useState } from 'react';
+import { errorText } from '../data/api.js';
+import { ConnectionContext } from '../data/live.js';
+import { useIsOperator } from '../data/project.js';
+import { type ProjectPath, queryClient, useProjectPath } from '../data/read.js';
+import { Field, type Fields, fieldsOf } from './form.js';
+import { Notice } from './states.js';
+
+export type Run = (path: ProjectPath, fields: Fields) => Promise<unknown>;
+type Look = 'primary' | 'danger';
+
+export function useCommand(run: Run): UseMutationResult<unknown, Error, Fields> {
+  const path = useProjectPath();
+  return useMutation({
+    mutationFn: (fields) => run(path, fields),
+    // Not every command sends an event, and a refusal often means that the screen was behind.
+    onSettled: () =>
+      void queryClient.invalidateQueries({ predicate: ({ meta }) => Boolean(meta?.watch.length) }),
+  });
+}
+
+interface ActionProps {
+  label: string;
+  title: string;
+  look?: Look;
+  reason?: 'required' | 'optional';
+  run: Run;
+  /** What will happen, and any fields besides the reason. */
+  children: ReactNode;
+}
+
+/** An operator's command that asks first. Other roles see nothing. */
+export function Action(props: ActionProps): ReactNode {
+  const [isOpen, setOpen] = useState(false);
+  const isOffline = use(ConnectionContext).state === 'lost';
+  if (!useIsOperator()) return null;
+  return (
+    <>
+      <button className={`button ${props.look ?? ''}`} disabled={isOffline} onClick={() => setOpen(true)}>
+        {props.label}
+      </button>
+      {isOpen && <Confirmation {...props} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+function Confirmation({
+  label,
+  title,
+  look,
+  reason,
+  run,
+  children,
+  onClose,
+}: ActionProps & { onClose: () => void }): ReactNode {
+  const command = useCommand(run);
+  return (
+    <Dialog title={title} onClose={onClose}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          const dialog = event.currentTarget.closest('dialog');
+          command.mutate(fieldsOf(event), { onSuccess: () => dialog?.close() });
+        }}
+      >
+        {children}
+        {reason && (
+          <Field label={reason === 'required' ? 'Reason' : 'Reason (optional)'} hint="It goes in the record.">
+            <input
+              name="reason"
+              required={reason === 'required'}
+              pattern=".*\S.*"
+              maxLength={2000}
+              autoComplete="off"
+            />
+          </Field>
+        )}
+        {command.error && <Notice tone="bad">{errorText(command.error)}</Notice>}
+        <div className="cluster end">
+          <CloseButton label="Go back" />
+          <button className={`button primary ${look ?? ''}`} disabled={command.isPending}>
+            {label}
+          </button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+/** An operator's command that runs on the click. It stays usable offline, where only the stream may be down. */
+export function QuickAction({ label, hint, run }: { label: string; hint: string; run: Run }): ReactNode {
+  const command = useCommand(run);
+  if (!useIsOperator()) return null;
+  return (
+    <>
+      <button className="button" title={hint} disabled={command.isPending} onClick={() => command.mutate({})}>
+        {label}
+      </button>
+      {command.error && (
+        <Dialog title={`${label} failed`} onClose={command.reset}>
+          <Notice tone="bad">{errorText(command.error)}</Notice>
+          <div className="cluster end">
+            <CloseButton label="Close" />
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+function showModal(dialog: HTMLDialogElement | null): void {
+  dialog?.showModal();
+}
+
+function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string;
+  onClose: () => void;
+  children: ReactNode;
+}): ReactNode {
+  const id = useId();
+  return (
+    <dialog ref={showModal} aria-labelledby={id} onClose={onClose}>
+      <div className="stack">
+        <h2 id={id}>{title}</h2>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+/** Closing through the element gives the focus back to the button that opened it. */
+function CloseButton({ label }: { label: string }): ReactNode {
+  return (
+    <button
+      type="button"
+      className="button"
+      onClick={(event) => event.currentTarget.closest('dialog')?.close()}
+    >
+      {label}
+    </button>
+  );
+}

@@ -1,0 +1,53 @@
+import { type ReactNode, useSyncExternalStore } from 'react';
+import type { Schemas } from '#api/client/client';
+import { formatUsd } from '#core/format';
+
+/** `no_gain` as "No gain". */
+export function words(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
+}
+
+export function number(value: number): string {
+  return value.toLocaleString('en', { maximumFractionDigits: 2 });
+}
+
+export function compact(value: number): string {
+  return value.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 });
+}
+
+/** An unknown price is not zero, so the tokens stand in for it. */
+export function spendText(usage: Schemas['Usage'] | null): string {
+  if (!usage) return '—';
+  const { costUsd, ...tokens } = usage;
+  if (costUsd !== null) return formatUsd(costUsd);
+  return `${compact(Object.values(tokens).reduce((sum, count) => sum + count))} tokens`;
+}
+
+export const LIST = new Intl.ListFormat('en');
+const RELATIVE = new Intl.RelativeTimeFormat('en', { style: 'short' });
+const MINUTE_MS = 60_000;
+
+export function dateText(at: string): string {
+  return new Date(at).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
+}
+
+function everyMinute(listener: () => void): () => void {
+  const timer = setInterval(listener, MINUTE_MS);
+  return () => clearInterval(timer);
+}
+
+function relativeText(at: string): string {
+  const minutes = Math.trunc((Date.parse(at) - Date.now()) / MINUTE_MS);
+  if (minutes === 0) return 'just now';
+  if (Math.abs(minutes) < 60) return RELATIVE.format(minutes, 'minute');
+  if (Math.abs(minutes) < 48 * 60) return RELATIVE.format(Math.round(minutes / 60), 'hour');
+  return RELATIVE.format(Math.round(minutes / (24 * 60)), 'day');
+}
+
+export function Time({ at }: { at: string }): ReactNode {
+  return (
+    <time dateTime={at} title={dateText(at)}>
+      {useSyncExternalStore(everyMinute, () => relativeText(at))}
+    </time>
+  );
+}
