@@ -29,6 +29,8 @@ export const taskSpecSchema = z.strictObject({
   prompt: textSchema(200_000),
   split: splitSchema,
   setup: commandSchema.optional(),
+  /** The only files that `setup` reads. Tasks that agree on them share one run of it. */
+  setupFiles: z.array(relativePathSchema).max(100).optional(),
   /** Runs after `solution/` is laid down, for what files can't express, such as a commit. */
   solve: commandSchema.optional(),
   /** Files, folders or globs. */

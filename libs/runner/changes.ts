@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { MAX_FILE_BYTES } from '#core/file-tree';
+import type { Space } from '#sandbox/disk-gauge';
 import { type Entry, type Listing, scan } from './scan.js';
 import type { StartRepository } from './start-repository.js';
 import { type BytePath, parentsOf, type Worktree } from './worktree.js';
@@ -18,6 +19,8 @@ export interface Checkout {
   worktree: Worktree;
   /** By the file system's clock. No process can set a file's ctime back to before it. */
   copiedMs: number;
+  /** What was free on the disk once it was copied. */
+  room: Space;
 }
 
 export interface Survey {

@@ -1,10 +1,14 @@
-import { lstat, mkdir, mkdtemp, readdir, readFile, readlink, writeFile } from 'node:fs/promises';
+import { lstatSync, mkdirSync, mkdtempSync } from 'node:fs';
+import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '#core/digest';
+import { ConfigurationError } from '#core/errors';
+import { assertRoom, roomOn } from '#sandbox/disk-gauge';
 import { removeTree, runTool } from '#sandbox/host';
 import type { Checkout } from './changes.js';
+import { hasFilledDisk } from './full-disk.js';
 import type { StartRepository } from './start-repository.js';
 import { Worktree } from './worktree.js';
 
@@ -47,15 +51,24 @@ export async function withCheckout<T>(
   work: (checkout: Checkout) => Promise<T>,
 ): Promise<T> {
   ownName ??= `${await machineId()}-${process.pid}-${await startOf(process.pid)}`;
-  await mkdir(parent, { recursive: true, mode: 0o700 });
-  const folder = await mkdtemp(join(parent, `${ownName}-`));
+  mkdirSync(parent, { recursive: true, mode: 0o700 });
+  assertRoom(parent);
+  const folder = mkdtempSync(join(parent, `${ownName}-`));
   try {
     const worktree = new Worktree(folder);
     await runTool('cp', ['-a', start.worktree.root, worktree.root], signal);
     // File times move in ticks. A copy with the mark's own time would have to be read to be trusted.
     await sleep(CLOCK_TICK_MS);
-    await writeFile(join(folder, 'copied'), '');
-    return await work({ start, worktree, copiedMs: (await lstat(join(folder, 'copied'))).ctimeMs });
+    const mark = join(folder, 'copied');
+    mkdirSync(mark);
+    assertRoom(parent);
+    const checkout = { start, worktree, copiedMs: lstatSync(mark).ctimeMs, room: roomOn(parent) };
+    return await work(checkout).catch(async (error: unknown) => {
+      if (!(await hasFilledDisk(error, checkout, signal))) throw error;
+      throw new ConfigurationError(
+        "The agent filled the worker's disk. Free some space, or lower policy.limits.diskMb.",
+      );
+    });
   } finally {
     // A folder that can't be removed now must not cost the result. It is reclaimed once this process is gone.
     await removeTree(folder).catch(() => undefined);

@@ -141,7 +141,7 @@ export async function diffOf(checkout: Checkout, found: Survey, options: DiffOpt
   if (changes.length === 0) return { text: '', omittedPaths: [] };
 
   const gitDir = join(worktree.folder, 'diff.git');
-  await initRepository(gitDir);
+  initRepository(gitDir);
   const added = changes.filter(({ before }) => !isContent(before)).map(({ path }) => path);
   const ignored = await ignoredAmong(added, found, worktree, gitDir, options);
   const wanted = changes.filter(({ path }) => !ignored.has(path));

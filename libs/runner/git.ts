@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigurationError } from '#core/errors';
 import { quote, searchPath } from '#sandbox/host';
@@ -37,13 +37,9 @@ export async function runGit(script: string, { gitDir, cwd, env, ...options }: G
 }
 
 /** The least that git takes for a repository. */
-export async function initRepository(gitDir: string): Promise<void> {
-  await mkdir(gitDir);
-  await Promise.all([
-    mkdir(join(gitDir, 'objects')),
-    mkdir(join(gitDir, 'refs')),
-    writeFile(join(gitDir, 'HEAD'), 'ref: refs/heads/main\n'),
-  ]);
+export function initRepository(gitDir: string): void {
+  for (const name of ['', 'objects', 'refs']) mkdirSync(join(gitDir, name));
+  writeFileSync(join(gitDir, 'HEAD'), 'ref: refs/heads/main\n');
 }
 
 function quoted(path: BytePath): string {

@@ -3,11 +3,12 @@ import { once } from 'node:events';
 import { mkdir, readdir, symlink, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { ConfigurationError } from '#core/errors';
 import { describeEachLevel, markedSleep } from '#sandbox/testing/levels';
-import { temporaryFolder } from '#sandbox/testing/test-sandbox';
-import { findProgram } from '../../test/support/requires.js';
+import { temporaryFolder, workingLevel } from '#sandbox/testing/test-sandbox';
+import { findProgram, requires } from '../../test/support/requires.js';
 import { testRunner } from './testing/run-task.js';
 
 const WORKER = fileURLToPath(new URL('./testing/worker.mjs', import.meta.url));
@@ -38,7 +39,7 @@ describeEachLevel('a worker', (level) => {
     const { runner, home } = await testRunner({ env });
     const sleep = markedSleep();
     const agent = `mkdir locked; touch locked/file; chmod 0 locked; setsid ${sleep.command} & ${sleep.command}`;
-    const worker = spawn(process.execPath, [WORKER, home, agent], {
+    const worker = spawn(process.execPath, [WORKER, 'one-session', home, agent], {
       env: { ...process.env, ...env },
       stdio: 'inherit',
     });
@@ -52,6 +53,28 @@ describeEachLevel('a worker', (level) => {
     await expect.poll(sleep.alive, { timeout: 20_000 }).toBe(0);
     await runner.reclaim();
     expect(await worktreesIn(home)).toEqual([]);
+  });
+});
+
+test('a full disk fails the trial that filled it, and is a fault of the machine for any other', async (context) => {
+  requires(context, await workingLevel(), 'a working sandbox');
+  const worker = [process.execPath, WORKER, 'small-disk', await temporaryFolder()];
+  const { stdout } = await execa('unshare', ['--map-root-user', '--mount', ...worker]);
+  const [failure, retry] = [
+    'output_limit,false,1',
+    expect.stringMatching(/^infrastructure: The disk .* is nearly full/),
+  ];
+  expect(JSON.parse(stdout)).toEqual({
+    exits: failure,
+    staysAndHides: failure,
+    leavesTooLittle: failure,
+    usesAllFiles: failure,
+    fillsWhenGraded: failure,
+    inRealWork: expect.stringMatching(/^configuration: The agent filled the worker's disk/),
+    bystander: retry,
+    latecomer: retry,
+    afterwards: 'completed,true,1',
+    left: [],
   });
 });
 

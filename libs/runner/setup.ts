@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import { digestOf } from '#core/digest';
 import { ConfigurationError } from '#core/errors';
 import { redactor } from '#core/redact';
 import type { SandboxOptions } from '#sandbox/confinement';
+import { cachedFolder } from '#sandbox/folder-cache';
 import { isWithin, realPathOf, removeTree } from '#sandbox/host';
 import { withSandbox } from '#sandbox/open-sandbox';
 import type { BytePath, Worktree } from './worktree.js';
@@ -11,6 +13,7 @@ const PROXY_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY', 'ALL_PROXY', 'NO_PROXY'].f
   name,
   name.toLowerCase(),
 ]);
+const REGISTRY_VARIABLES = ['npm_config_registry', 'NPM_CONFIG_REGISTRY', 'PIP_INDEX_URL'];
 const CERTIFICATE_VARIABLES = [
   'SSL_CERT_FILE',
   'SSL_CERT_DIR',
@@ -22,7 +25,10 @@ const CERTIFICATE_VARIABLES = [
   'CARGO_HTTP_CAINFO',
 ];
 
-export type SandboxBasics = Omit<SandboxOptions, 'worktree' | 'folder' | 'mounts' | 'network'>;
+export type SandboxBasics = Omit<
+  SandboxOptions,
+  'worktree' | 'folder' | 'mounts' | 'network' | 'packageCache'
+>;
 
 /** What it takes to reach a public registry from this machine, and nothing that would sign in to one. */
 async function connectivity(
@@ -31,6 +37,8 @@ async function connectivity(
   const variables: Record<string, string> = {};
   const paths = new Set<string>();
   for (const name of PROXY_VARIABLES) if (env[name]) variables[name] = env[name];
+  for (const name of REGISTRY_VARIABLES)
+    if (env[name] && !env[name].includes('@')) variables[name] = env[name];
   for (const name of CERTIFICATE_VARIABLES) {
     const path = env[name] && (await realPathOf(env[name]));
     if (!path) continue;
@@ -49,8 +57,11 @@ export async function runSetup(
   const { variables, paths } = await connectivity(basics.env);
   const folder = join(worktree.folder, 'setup');
   const mounts = paths.map((path) => ({ path, writable: false }));
+  // One for each project, so that no setup can plant a package for another project's.
+  const cacheName = `packages-${digestOf(basics.privatePaths ?? []).slice(0, 32)}`;
+  const packageCache = await cachedFolder(basics.cache, cacheName, async () => undefined, signal);
   const products = await withSandbox(
-    { ...basics, worktree: worktree.root, folder, mounts, network: 'host' },
+    { ...basics, worktree: worktree.root, folder, mounts, packageCache, network: 'host' },
     async (sandbox) => {
       const { exitCode, limit, stdout } = await sandbox.run({
         argv: ['bash', '-c', `exec 2>&1; ${command}`],

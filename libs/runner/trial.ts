@@ -3,12 +3,14 @@ import { commandAgent } from '#agent/command/command-agent';
 import type { BlobSource } from '#core/file-tree';
 import { redactor } from '#core/redact';
 import { storable } from '#core/text';
-import type { StopReason } from '#core/trace';
+import type { StopReason, TraceEvent } from '#core/trace';
 import type { CriterionResult, TrialResult } from '#core/trial';
 import { withSandbox } from '#sandbox/open-sandbox';
 import { type Actor, attempt, type AttemptContext, actorOf } from './attempt.js';
 import { diffOf, FOR_REVIEW } from './diff.js';
+import { hasFilledDisk } from './full-disk.js';
 import { grade } from './grading.js';
+import { hiddenFiles } from './hidden-files.js';
 import { restore } from './restore.js';
 import type { TrialPlan } from './trial-plan.js';
 import { filesOf } from './worktree.js';
@@ -26,7 +28,11 @@ export function trialActor(plan: TrialPlan, env: NodeJS.ProcessEnv): Actor | und
     : undefined;
 }
 
-export async function conductTrial(
+function ungraded(session: Pick<TrialResult, 'stopReason' | 'isolation' | 'agentSeconds'>): TrialResult {
+  return { ...session, passed: false, criteria: [], protectedChanges: [], diff: '', diffTruncated: true };
+}
+
+async function actAndGrade(
   { mode, task: { spec, files }, harness, extras }: TrialPlan,
   actor: Actor | undefined,
   blobs: BlobSource,
@@ -41,12 +47,11 @@ export async function conductTrial(
     context,
   );
   const session = { stopReason: stop.reason, isolation: basics.isolation, agentSeconds: seconds };
-  if (!found)
-    return { ...session, passed: false, criteria: [], protectedChanges: [], diff: '', diffTruncated: true };
+  if (!found) return ungraded(session);
 
   const diff = await diffOf(checkout, found, { purpose: FOR_REVIEW, secrets, env: basics.env, signal });
   const protectedChanges = await restore(checkout, found.changes, spec.protected, signal);
-  await worktree.lay(filesOf(blobs, files.hidden));
+  await worktree.lay(hiddenFiles(blobs, files.hidden));
   const criteria: CriterionResult[] = [];
   await withSandbox(
     { ...basics, worktree: worktree.root, folder: join(worktree.folder, 'grader') },
@@ -67,4 +72,28 @@ export async function conductTrial(
     diff: redact(shown),
     diffTruncated: isCut || diff.omittedPaths.length > 0,
   });
+}
+
+/** An agent that fills the disk, by itself or by its code under test, fails: a retry would be a second chance. */
+export async function conductTrial(
+  plan: TrialPlan,
+  actor: Actor | undefined,
+  blobs: BlobSource,
+  context: AttemptContext,
+): Promise<TrialResult> {
+  const began = performance.now();
+  let stoppedAt: number | undefined;
+  const emit = (event: TraceEvent): void => {
+    if (event.type === 'stop') stoppedAt = performance.now();
+    context.emit(event);
+  };
+  try {
+    return await actAndGrade(plan, actor, blobs, { ...context, emit });
+  } catch (error) {
+    const agentSeconds = ((stoppedAt ?? performance.now()) - began) / 1000;
+    if (!(await hasFilledDisk(error, context.checkout, context.signal))) throw error;
+    if (stoppedAt === undefined)
+      emit({ type: 'stop', reason: 'output_limit', detail: "It filled the worker's disk." });
+    return ungraded({ stopReason: 'output_limit', isolation: context.basics.isolation, agentSeconds });
+  }
 }

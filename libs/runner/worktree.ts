@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, readFile, readlink, rename, symlink, writeFile } from 'node:fs/promises';
+import { lstatSync } from 'node:fs';
+import { mkdir, readFile, readlink, rename, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { BlobSource, FileEntry } from '#core/file-tree';
+import type { BlobSource, FileEntry, FileTree } from '#core/file-tree';
 
 /** A path within a worktree, one character to a byte: an agent's file names need not be UTF-8. */
 export type BytePath = string;
@@ -31,8 +32,12 @@ export interface FileContent {
 }
 
 export async function* filesOf(blobs: BlobSource, tree: string | undefined): AsyncIterable<FileContent> {
+  if (tree !== undefined) yield* filesIn(blobs, await blobs.readTree(tree));
+}
+
+export async function* filesIn(blobs: BlobSource, tree: FileTree): AsyncIterable<FileContent> {
   const entriesByBlob = new Map<string, FileEntry[]>();
-  for (const entry of tree === undefined ? [] : await blobs.readTree(tree)) {
+  for (const entry of tree) {
     const entries = entriesByBlob.get(entry.blob) ?? [];
     entries.push(entry);
     entriesByBlob.set(entry.blob, entries);
@@ -43,8 +48,7 @@ export async function* filesOf(blobs: BlobSource, tree: string | undefined): Asy
       yield { path: toBytePath(path), mode, content };
     entriesByBlob.delete(digest);
   }
-  if (entriesByBlob.size > 0)
-    throw new Error(`The store lacks ${entriesByBlob.size} files of the tree ${tree}.`);
+  if (entriesByBlob.size > 0) throw new Error(`The store lacks ${entriesByBlob.size} files of a tree.`);
 }
 
 /** The `worktree` in a folder, as the host reads and writes it while no confined process is alive. */
@@ -74,7 +78,7 @@ export class Worktree {
 
   /** Makes sure that a real folder is there. Its parents must be real folders already. */
   async makeFolder(path: BytePath): Promise<void> {
-    const stats = await lstat(this.at(path)).catch(() => undefined);
+    const stats = lstatSync(this.at(path), { throwIfNoEntry: false });
     if (stats?.isDirectory()) return;
     if (stats) await this.discard(path);
     await mkdir(this.at(path));
@@ -88,7 +92,7 @@ export class Worktree {
         await this.makeFolder(parent);
         folders.add(parent);
       }
-      await this.discard(path);
+      if (lstatSync(this.at(path), { throwIfNoEntry: false })) await this.discard(path);
       if (mode === 'symlink') await symlink(Buffer.from(content), this.at(path));
       else
         await writeFile(this.at(path), content, { flag: 'wx', mode: mode === 'executable' ? 0o755 : 0o644 });

@@ -17,7 +17,7 @@ function mountArguments(mount: Mount): string[] {
  * Root owns the devices that bubblewrap binds, and could change their modes on the host. A bind
  * inherits `ro` from its source, and a device on a read-only mount can still be written.
  */
-async function prelude(env: NodeJS.ProcessEnv): Promise<string[]> {
+export async function bubblewrapPrelude(env: NodeJS.ProcessEnv): Promise<string[]> {
   if (process.getuid?.() !== 0) return [];
   const script = `${quote(await requireProgram('mount', env))} -n -o remount,bind,ro /dev && exec "$@"`;
   return [await requireProgram('unshare', env), '--map-root-user', '--mount', '/bin/sh', '-c', script, 'sh'];
@@ -36,5 +36,5 @@ export async function bubblewrapLauncher(layout: Layout, env: NodeJS.ProcessEnv)
     // A writable tmpfs is memory that no process is charged for, and root could write to /proc/sys.
     ...[...covers, '/proc', '/dev', '/'].map((target) => ['--remount-ro', target]),
   ];
-  return [...(await prelude(env)), bwrap, ...options.flat(), '--'];
+  return [bwrap, ...options.flat(), '--'];
 }

@@ -1,15 +1,17 @@
-import { mkdir } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Limits } from '#core/limits';
 import type { Isolation } from '#core/trial';
-import { bubblewrapLauncher } from './bubblewrap.js';
+import { bubblewrapLauncher, bubblewrapPrelude } from './bubblewrap.js';
 import { hostView, type ViewOptions } from './host-view.js';
 import { searchPath } from './host.js';
 import { confinedInit, unconfinedInit } from './init-script.js';
 import { landlockLauncher } from './landlock.js';
-import { HOME, type Launcher, type Layout, SCRATCH, SOCKETS, WORKTREE } from './layout.js';
+import { HOME, type Launcher, type Layout, PACKAGES, SCRATCH, SOCKETS, WORKTREE } from './layout.js';
 import { folderBind, parentsFirst } from './mounts.js';
 import { openRoute } from './network.js';
+import { forkShell, type StartShell } from './shell.js';
+import { spawnerUnder } from './spawner.js';
 
 export interface SandboxOptions extends ViewOptions {
   isolation: Isolation;
@@ -20,6 +22,8 @@ export interface SandboxOptions extends ViewOptions {
   limits: Limits;
   /** The hosts to open through a proxy, or the machine's own network. Closed by default. */
   network?: readonly string[] | 'host';
+  /** A lasting folder in which package managers keep their downloads. For a task's setup alone. */
+  packageCache?: string;
 }
 
 /** How each command of one sandbox is started. */
@@ -28,6 +32,7 @@ export interface Confinement {
   scratch: string;
   env: Record<string, string>;
   launcher: Launcher;
+  startShell: StartShell;
   close(): Promise<void>;
 }
 
@@ -35,24 +40,30 @@ function basicEnv(home: string, scratch: string): Record<string, string> {
   return { HOME: home, TMPDIR: scratch, USER: 'agent', SHELL: '/bin/bash', LANG: 'C.UTF-8', TERM: 'dumb' };
 }
 
-function unconfined({ worktree, folder, env }: SandboxOptions): Confinement {
+function packageEnv(folder: string): Record<string, string> {
+  return { XDG_CACHE_HOME: folder, npm_config_cache: join(folder, 'npm') };
+}
+
+function unconfined({ worktree, folder, env, packageCache }: SandboxOptions): Confinement {
   const scratch = join(folder, 'tmp');
   return {
     worktree,
     scratch,
     env: {
       ...basicEnv(join(folder, 'home'), scratch),
+      ...(packageCache && packageEnv(packageCache)),
       PATH: [join(process.execPath, '..'), ...searchPath(env)].join(':'),
       // Should the worktree lose its .git, git must not find a repository that holds Pawl's home.
       GIT_CEILING_DIRECTORIES: join(worktree, '..'),
     },
     launcher: unconfinedInit(worktree),
+    startShell: forkShell,
     close: async () => undefined,
   };
 }
 
 async function confined(options: SandboxOptions, hosts: readonly string[]): Promise<Confinement> {
-  const { folder, env } = options;
+  const { folder, env, packageCache } = options;
   const view = await hostView(options);
   const layout: Layout = {
     sharesNetwork: options.network === 'host',
@@ -62,6 +73,7 @@ async function confined(options: SandboxOptions, hosts: readonly string[]): Prom
       folderBind(join(folder, 'tmp'), SCRATCH, true),
       folderBind(join(folder, 'tmp'), '/dev/shm', true),
       ...(hosts.length > 0 ? [folderBind(join(folder, 'sockets'), SOCKETS, false)] : []),
+      ...(packageCache ? [folderBind(packageCache, PACKAGES, true)] : []),
       ...view.mounts,
     ]),
   };
@@ -69,20 +81,27 @@ async function confined(options: SandboxOptions, hosts: readonly string[]): Prom
     options.isolation === 'bubblewrap'
       ? await bubblewrapLauncher(layout, env)
       : await landlockLauncher(layout, env, folder);
+  const prelude = options.isolation === 'bubblewrap' ? await bubblewrapPrelude(env) : [];
   const route = hosts.length > 0 ? await openRoute(hosts, join(folder, 'sockets')) : undefined;
   return {
     worktree: WORKTREE,
     scratch: SCRATCH,
-    env: { ...basicEnv(HOME, SCRATCH), ...view.env, ...route?.env },
+    env: {
+      ...basicEnv(HOME, SCRATCH),
+      ...(packageCache && packageEnv(PACKAGES)),
+      ...view.env,
+      ...route?.env,
+    },
     launcher: [...launcher, ...confinedInit(route?.daemon)],
+    startShell: spawnerUnder(prelude),
     close: async () => route?.close(),
   };
 }
 
 export async function prepareConfinement(options: SandboxOptions): Promise<Confinement> {
   const hosts = options.network === 'host' ? [] : (options.network ?? []);
-  await mkdir(options.folder, { recursive: true, mode: 0o700 });
+  mkdirSync(options.folder, { recursive: true, mode: 0o700 });
   const names = ['home', 'tmp', ...(hosts.length > 0 ? ['sockets'] : [])];
-  await Promise.all(names.map((name) => mkdir(join(options.folder, name))));
+  for (const name of names) mkdirSync(join(options.folder, name));
   return options.isolation === 'none' ? unconfined(options) : confined(options, hosts);
 }

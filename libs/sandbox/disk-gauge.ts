@@ -1,40 +1,68 @@
-import { execFile } from 'node:child_process';
-import { statfs } from 'node:fs/promises';
-import { SYSTEM_PATH } from './shell.js';
+import { statfsSync } from 'node:fs';
+import { InfrastructureError } from '#core/errors';
+import { runScript } from './host-script.js';
+import { quote } from './host.js';
 
-async function freeBytes(path: string): Promise<number> {
-  const stats = await statfs(path).catch(() => undefined);
-  return stats ? stats.bfree * stats.bsize : Infinity;
+/** Left for Postgres and the rest of the machine: a twentieth of the disk, up to this. */
+const RESERVE: Space = { bytes: 256 * 2 ** 20, files: 10_000 };
+
+export interface Space {
+  bytes: number;
+  files: number;
 }
 
-function usedBytes(folders: readonly string[], signal: AbortSignal): Promise<number> {
-  return new Promise((resolve) => {
-    // `du` fails when a file vanishes under it, and still prints its total.
-    const script = 'exec du -skc -- "$@" 2>/dev/null';
-    execFile(
-      '/bin/sh',
-      ['-c', script, 'sh', ...folders],
-      { env: { PATH: SYSTEM_PATH }, signal },
-      (_error, output) => resolve(Number(/(\d+)\ttotal\n$/.exec(output)?.[1] ?? 0) * 1024),
-    );
+export class DiskFullError extends InfrastructureError {
+  constructor(path: string) {
+    super(`The disk that holds ${path} is nearly full. Free some space, or move PAWL_HOME.`);
+  }
+}
+
+/** Where nothing can be learnt, as of a folder that is gone, there is no end of room. */
+export function roomOn(path: string): Space & { isFull: boolean } {
+  try {
+    const { bavail, blocks, bsize, ffree, files } = statfsSync(path);
+    const isFull =
+      bavail * bsize < Math.min(RESERVE.bytes, (blocks * bsize) / 20) ||
+      ffree < Math.min(RESERVE.files, files / 20);
+    // Btrfs, for one, has no fixed number of files.
+    return { bytes: bavail * bsize, files: files > 0 ? ffree : Infinity, isFull };
+  } catch {
+    return { bytes: Infinity, files: Infinity, isFull: false };
+  }
+}
+
+export function assertRoom(path: string): void {
+  if (roomOn(path).isFull) throw new DiskFullError(path);
+}
+
+export async function spaceUsed(
+  folders: readonly string[],
+  unit: keyof Space,
+  signal: AbortSignal,
+): Promise<number> {
+  const flag = unit === 'bytes' ? '-k' : '--inodes';
+  // `du` fails when a file vanishes under it, and still prints its total.
+  const { stdout } = await runScript(`exec du -sc ${flag} -- ${folders.map(quote).join(' ')} 2>/dev/null`, {
+    signal,
   });
+  return Number(/(\d+)\ttotal\n$/.exec(stdout.toString())?.[1] ?? 0) * (unit === 'bytes' ? 1024 : 1);
 }
 
 /**
  * Gives a test of whether the folders hold more than the limit. Adding them up is slow, so it is
  * done only after the disk has lost a quarter of the limit, to them or to anybody else.
  */
-export async function diskGauge(
+export function diskGauge(
   folders: readonly [string, ...string[]],
   limitBytes: number,
   signal: AbortSignal,
-): Promise<() => Promise<boolean>> {
-  let highest = await freeBytes(folders[0]);
+): () => Promise<boolean> {
+  let highest = roomOn(folders[0]).bytes;
   return async () => {
-    const free = await freeBytes(folders[0]);
+    const free = roomOn(folders[0]).bytes;
     highest = Math.max(highest, free);
     if (!(highest - free >= limitBytes / 4)) return false;
     highest = free;
-    return (await usedBytes(folders, signal)) > limitBytes;
+    return (await spaceUsed(folders, 'bytes', signal).catch(() => 0)) > limitBytes;
   };
 }

@@ -1,5 +1,13 @@
-import { copyFile, lstat, mkdir, readdir, readlink, rm, stat, symlink, writeFile } from 'node:fs/promises';
-import type { Stats } from 'node:fs';
+import {
+  copyFileSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  type Stats,
+  symlinkSync,
+} from 'node:fs';
+import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { digestOf } from '#core/digest';
 import { briefly } from './briefly.js';
@@ -28,19 +36,14 @@ const WRITTEN = {
   'nsswitch.conf': 'passwd: files\ngroup: files\nhosts: files dns\n',
 };
 
-async function copyPublic(from: string, to: string, stats: Stats): Promise<void> {
+function copyPublic(from: string, to: string, stats: Stats): void {
+  if (stats.isSymbolicLink()) return symlinkSync(readlinkSync(from), to);
   if ((stats.mode & 0o004) === 0) return;
-  if (stats.isFile()) return copyFile(from, to);
+  if (stats.isFile()) return copyFileSync(from, to);
   if (!stats.isDirectory()) return;
-  await mkdir(to);
-  const entries = await readdir(from, { withFileTypes: true });
-  await Promise.all(
-    entries.map(async (entry) => {
-      const [source, target] = [join(from, entry.name), join(to, entry.name)];
-      if (entry.isSymbolicLink()) await symlink(await readlink(source), target);
-      else await copyPublic(source, target, await lstat(source));
-    }),
-  );
+  mkdirSync(to);
+  for (const name of readdirSync(from))
+    copyPublic(join(from, name), join(to, name), lstatSync(join(from, name)));
 }
 
 const neededEntries = briefly(async (): Promise<{ name: string; stats: Stats }[]> => {
@@ -64,7 +67,7 @@ export async function sandboxEtc(cache: string, binds: readonly Bind[]): Promise
   return cachedFolder(cache, `etc-${version.slice(0, 32)}`, async (folder) => {
     for (const { name, stats } of entries) {
       await mkdir(dirname(join(folder, name)), { recursive: true });
-      await copyPublic(join('/etc', name), join(folder, name), stats);
+      copyPublic(join('/etc', name), join(folder, name), stats);
     }
     for (const [name, text] of Object.entries(WRITTEN)) await writeFile(join(folder, name), text);
     for (const { target, isFolder } of points) {

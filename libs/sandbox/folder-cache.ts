@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, readdir, rename, utimes } from 'node:fs/promises';
+import { utimesSync } from 'node:fs';
+import { lstat, mkdir, readdir, rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import lockfile from 'proper-lockfile';
@@ -9,12 +10,13 @@ const UNUSED_MS = 14 * 86_400_000;
 const UNFINISHED_MS = 86_400_000;
 const UNFINISHED = '.partial-';
 
-async function markUsed(path: string): Promise<boolean> {
-  const now = new Date();
-  return utimes(path, now, now).then(
-    () => true,
-    () => false,
-  );
+function markUsed(path: string): boolean {
+  try {
+    utimesSync(path, new Date(), new Date());
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 async function tryLock(path: string): Promise<(() => Promise<void>) | undefined> {
@@ -35,7 +37,7 @@ async function buildEntry(path: string, build: (folder: string) => Promise<void>
     await rename(partial, path);
   } catch (error) {
     await removeTree(partial);
-    if (!(await markUsed(path))) throw error;
+    if (!markUsed(path)) throw error;
   }
 }
 
@@ -47,7 +49,7 @@ export async function cachedFolder(
   signal?: AbortSignal,
 ): Promise<string> {
   const path = join(cache, name);
-  for (let pause = 10; !(await markUsed(path)); pause = Math.min(2 * pause, 250)) {
+  for (let pause = 10; !markUsed(path); pause = Math.min(2 * pause, 250)) {
     signal?.throwIfAborted();
     await mkdir(cache, { recursive: true, mode: 0o700 });
     const release = await tryLock(path);
@@ -56,7 +58,7 @@ export async function cachedFolder(
       continue;
     }
     try {
-      if (!(await markUsed(path))) await buildEntry(path, build);
+      if (!markUsed(path)) await buildEntry(path, build);
     } finally {
       await release().catch(() => undefined);
     }

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { forkShell } from './shell.js';
-import { spawnShell } from './spawner.js';
+import { spawnerUnder } from './spawner.js';
 
 export interface ScriptOptions {
   input?: Iterable<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
@@ -26,7 +26,7 @@ export async function runScript(
   { input, signal }: ScriptOptions = {},
 ): Promise<ScriptResult> {
   signal?.throwIfAborted();
-  const shell = await (process.platform === 'linux' ? spawnShell : forkShell)(script, 2);
+  const shell = await (process.platform === 'linux' ? spawnerUnder([]) : forkShell)(script, 2);
   const kill = (): void => shell.kill();
   signal?.addEventListener('abort', kill);
   if (signal?.aborted) kill();

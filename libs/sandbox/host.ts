@@ -1,4 +1,5 @@
-import { access, constants, realpath } from 'node:fs/promises';
+import { realpathSync } from 'node:fs';
+import { access, constants } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { briefly } from './briefly.js';
@@ -11,8 +12,12 @@ export function isWithin(path: string, folder: string): boolean {
 }
 
 /** Undefined where nothing is there, or this user may not look. */
-export function realPathOf(path: string): Promise<string | undefined> {
-  return realpath(path).catch(() => undefined);
+export async function realPathOf(path: string): Promise<string | undefined> {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
 }
 
 export function userHome(env: NodeJS.ProcessEnv): string {

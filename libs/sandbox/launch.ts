@@ -4,8 +4,7 @@ import { quote } from './host.js';
 import { packedEnv, READY } from './init-script.js';
 import type { Launcher } from './layout.js';
 import type { ConfinedProcess, Exit } from './sandbox.js';
-import { forkShell, killQuietly, type Shell } from './shell.js';
-import { spawnShell } from './spawner.js';
+import { killQuietly, type Shell, type StartShell } from './shell.js';
 
 const MAX_DIAGNOSTIC_LENGTH = 4000;
 /** The kernel's limit on one argument or variable, and half of its usual limit on all. */
@@ -22,6 +21,7 @@ export interface Launch {
   argv: Launcher;
   env: Readonly<Record<string, string>>;
   hasInput: boolean;
+  startShell: StartShell;
   isConfined: boolean;
 }
 
@@ -38,7 +38,7 @@ function refused(reason: string): Launched {
   };
 }
 
-export function launch({ argv, env, hasInput, isConfined }: Launch): Launched {
+export function launch({ argv, env, hasInput, startShell, isConfined }: Launch): Launched {
   const variables = packedEnv(env);
   const words = [variables, ...argv];
   if (words.some((word) => word.includes('\0'))) return refused('it holds a NUL character');
@@ -46,7 +46,9 @@ export function launch({ argv, env, hasInput, isConfined }: Launch): Launched {
   const isTooLong =
     Buffer.byteLength(script) > (isConfined ? MAX_COMMAND_BYTES : MAX_WORD_BYTES) ||
     words.some((word) => Buffer.byteLength(word) > MAX_WORD_BYTES);
-  return isTooLong ? refused('it is too long; put the text in a file') : start(script, isConfined);
+  return isTooLong
+    ? refused('it is too long; put the text in a file')
+    : start(script, startShell, isConfined);
 }
 
 /** A process outside that was handed the stream could hold it open for ever. */
@@ -63,7 +65,7 @@ function relay(source: Readable, target: PassThrough, over: Promise<unknown>): v
   });
 }
 
-function start(script: string, isConfined: boolean): Launched {
+function start(script: string, startShell: StartShell, isConfined: boolean): Launched {
   const [stdin, stdout, stderr] = [new PassThrough(), new PassThrough(), new PassThrough()];
   let [diagnostics, isOver] = ['', false];
   let pid: number | undefined;
@@ -110,7 +112,7 @@ function start(script: string, isConfined: boolean): Launched {
     stdin,
     stdout,
     stderr,
-    exited: (isConfined ? spawnShell : forkShell)(script, 4).then(follow, fail),
+    exited: startShell(script, 4).then(follow, fail),
     initPid: () => (diagnostics.includes(READY) && !isOver && !stopped ? pid : undefined),
     stop,
     kill: () => stop(null),

@@ -3,6 +3,7 @@ export const WORKTREE = '/pawl/worktree';
 export const HOME = '/pawl/home';
 export const SCRATCH = '/tmp';
 export const SOCKETS = '/pawl/sockets';
+export const PACKAGES = '/pawl/packages';
 export const UID = 1000;
 
 export type Mount =

@@ -1,4 +1,5 @@
 import { prepareConfinement, type SandboxOptions } from './confinement.js';
+import { DiskFullError, roomOn } from './disk-gauge.js';
 import { launch, type Launched } from './launch.js';
 import { runToEnd } from './run.js';
 import type { Command, Sandbox } from './sandbox.js';
@@ -9,7 +10,19 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const confinement = await prepareConfinement(options);
   const running = new Set<Launched>();
   const closing = new AbortController();
-  const watching = isolation === 'none' ? undefined : watch(running, options, closing.signal);
+  let hasMetFullDisk = false;
+  const watching = isolation === 'none' ? undefined : watch(running, options, onFullDisk, closing.signal);
+
+  function onFullDisk(): void {
+    hasMetFullDisk = true;
+    for (const command of running) command.kill();
+  }
+
+  /** How a command ended on a full disk says nothing about the command. */
+  function assertRoom(): void {
+    if (roomOn(options.worktree).isFull) onFullDisk();
+    if (hasMetFullDisk) throw new DiskFullError(options.worktree);
+  }
 
   function start({ argv, env, signal }: Command, hasInput: boolean): Launched {
     signal?.throwIfAborted();
@@ -18,8 +31,10 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
       argv: [...confinement.launcher, ...argv],
       env: { ...confinement.env, ...env },
       hasInput,
+      startShell: confinement.startShell,
       isConfined: isolation !== 'none',
     });
+    command.exited = command.exited.finally(assertRoom);
     const kill = (): void => command.kill();
     const forget = (): void => {
       running.delete(command);

@@ -31,7 +31,7 @@ async function fixFor(error: unknown): Promise<string> {
   if (/landlock is not enforced|unrecognized option/.test(problem)) {
     return `This level needs Linux 5.13 with Landlock enabled, and util-linux 2.36. ${INSTALL_BUBBLEWRAP}`;
   }
-  if (/bash: No such file|bash ENOENT|exec failed/.test(problem)) return 'Install bash.';
+  if (/bash: (No such file|not found)|bash ENOENT|exec failed/.test(problem)) return 'Install bash.';
   if ((await realPathOf('/.dockerenv')) ?? (await realPathOf('/run/.containerenv'))) {
     return 'Let the container make namespaces: run it with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined.';
   }

@@ -46,7 +46,7 @@ export interface Sandbox {
   readonly worktree: string;
   /** A writable folder outside the diff, as confined commands see it. */
   readonly scratch: string;
-  /** Leaves no process behind. Rejects only if aborted, or if the sandbox itself could not start. */
+  /** Leaves no process behind. Rejects only if aborted, if the sandbox itself failed, or if the disk is full. */
   run(options: RunOptions): Promise<RunResult>;
   /** For a process that outlives one call. The caller bounds its time and output. */
   spawn(command: Command): ConfinedProcess;

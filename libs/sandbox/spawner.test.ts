@@ -10,7 +10,13 @@ import { openTestSandbox } from './testing/test-sandbox.js';
 
 beforeEach((context) => requires(context, process.platform === 'linux', 'Linux'));
 
-const spawnerPid = async () => Number((await runScript('echo $$')).stdout);
+async function ownSpawners() {
+  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
+  const stats = await Promise.all(pids.map((pid) => readFile(`/proc/${pid}/stat`, 'utf8').catch(() => '')));
+  return stats
+    .filter((stat) => new RegExp(`^\\d+ \\(bash\\) . ${process.pid} `).test(stat))
+    .map((stat) => parseInt(stat));
+}
 
 test('keeps a script and the input that follows it apart, byte for byte', async () => {
   const text = fc.string({
@@ -28,7 +34,7 @@ test('keeps a script and the input that follows it apart, byte for byte', async 
 });
 
 test('gives each of many scripts its own result, and keeps no descriptor', async () => {
-  const pid = await spawnerPid();
+  const pid = Number((await runScript('echo $$')).stdout);
   const descriptors = () =>
     Promise.all(['self', pid].map(async (of) => (await readdir(`/proc/${of}/fd`)).length));
   const before = await descriptors();
@@ -58,11 +64,9 @@ describeEachLevel('the spawner', (isolation) => {
   test('fails its commands as a fault of the machine when it is killed, and is replaced', async () => {
     const { sh } = await openTestSandbox({ isolation });
     const sleep = markedSleep();
-    const pid = await spawnerPid();
-    expect(await readFile(`/proc/${pid}/stat`, 'utf8')).toMatch(new RegExp(`\\(bash\\) . ${process.pid} `));
     const failure = expect(sh(sleep.command)).rejects.toThrow(InfrastructureError);
     await expect.poll(sleep.alive, { timeout: 30_000 }).toBe(1);
-    process.kill(pid, 'SIGKILL');
+    for (const pid of await ownSpawners()) process.kill(pid, 'SIGKILL');
     await failure;
     await expect.poll(sleep.alive, { timeout: 30_000 }).toBe(0);
     expect((await sh('echo again')).stdout).toBe('again\n');

@@ -1,5 +1,5 @@
-import { spawn } from 'node:child_process';
-import { constants, openSync } from 'node:fs';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { constants, openSync, readFileSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { InfrastructureError } from '#core/errors';
@@ -34,6 +34,7 @@ const SPAWNER = `
     for fd in $outputs; do pipe "2$fd>"; done
     (
       set +m
+      exec >/dev/null 2>&1
       read -r -u 20 -N ${SIZE_DIGITS} size && read -r -u 20 -N "$size" script || exit
       exec </proc/self/fd/20 20<&-
       for fd in $outputs; do eval "exec $fd>&2$fd"; done
@@ -52,32 +53,35 @@ const SPAWNER = `
 
 class Spawner {
   isGone = false;
+  private isRetired = false;
   private readonly waiting: { resolve(pid: number): void; reject(error: Error): void }[] = [];
   private readonly supervisors = new Set<number>();
-  private readonly child = spawn('bash', ['--norc', '-c', SPAWNER, 'pawl-spawner'], {
-    cwd: '/',
-    env: { PATH: SYSTEM_PATH },
-    stdio: ['pipe', 'pipe', 'ignore'],
-    // Ctrl-C at the worker's terminal must not end a command as though it had failed.
-    detached: true,
-  });
+  private readonly child: ChildProcessWithoutNullStreams;
 
-  constructor() {
-    const { child } = this;
+  constructor(
+    prelude: readonly string[],
+    /** The machine's mounts when it started, if it has a copy of its own. */
+    readonly mounts: string,
+  ) {
+    const [program, ...args] = [...prelude, 'bash', '--norc', '-c', SPAWNER, 'pawl-spawner'];
+    // Detached, since Ctrl-C at the worker's terminal must not end a command as though it had failed.
+    const child = (this.child = spawn(program, args, {
+      cwd: '/',
+      env: { PATH: SYSTEM_PATH },
+      detached: true,
+    }));
     child.on('error', (error) => this.end(error.message));
     if (child.pid === undefined) return;
-    child.unref();
+    let complaint = '';
     child.stdin.on('error', () => undefined);
-    createInterface(child.stdout)
-      .on('line', (line) => {
-        this.supervisors.add(Number(line));
-        this.waiting.shift()?.resolve(Number(line));
-        if (this.waiting.length === 0) (child.stdout as Socket).unref();
-      })
-      .on('error', () => undefined);
-    child.on('exit', (code, signal) =>
-      this.end(`the process that starts commands ended with ${code ?? signal}`),
-    );
+    child.stderr.on('data', (chunk: Buffer) => (complaint ||= chunk.toString().trim()));
+    createInterface(child.stdout).on('line', (line) => {
+      if (this.isGone) return killQuietly(-Number(line));
+      this.supervisors.add(Number(line));
+      this.waiting.shift()?.resolve(Number(line));
+      this.holdWorker();
+    });
+    child.on('close', (code, signal) => this.end(complaint || `its spawner ended with ${code ?? signal}`));
   }
 
   /** Gives the id of a supervisor that waits for its script. */
@@ -85,9 +89,15 @@ class Spawner {
     return new Promise((resolve, reject) => {
       this.waiting.push({ resolve, reject });
       if (this.child.pid === undefined) return;
-      (this.child.stdout as Socket).ref();
+      this.holdWorker();
       this.child.stdin.write(`${outputs.join(' ')}\n`);
     });
+  }
+
+  /** It ends with its last script. */
+  retire(): void {
+    this.isRetired = true;
+    if (!this.isGone && this.waiting.length + this.supervisors.size === 0) this.child.stdin.end();
   }
 
   kill(pid: number): void {
@@ -96,13 +106,22 @@ class Spawner {
 
   forget(pid: number): void {
     this.supervisors.delete(pid);
+    if (this.isRetired) this.retire();
+  }
+
+  /** An idle spawner does not keep the worker from exiting. */
+  private holdWorker(): void {
+    const { child } = this;
+    for (const handle of [child, child.stdout as Socket, child.stderr as Socket]) {
+      if (this.waiting.length > 0) handle.ref();
+      else handle.unref();
+    }
   }
 
   private end(reason: string): void {
     this.isGone = true;
     // Nothing would kill them any more, should the worker die.
     for (const pid of this.supervisors) this.kill(pid);
-    this.child.stdout?.destroy();
     for (const waiter of this.waiting.splice(0)) waiter.reject(new InfrastructureError(reason));
   }
 }
@@ -114,12 +133,7 @@ function openPipe(pid: number, fd: number): Socket {
   return pipe.on('error', () => undefined);
 }
 
-let current: Spawner | undefined;
-
-/** Needs Linux. Its streams are real pipes, on which `> /dev/stderr` and `cat /dev/stdin` work. */
-export const spawnShell: StartShell = async (script, outputCount): Promise<Shell> => {
-  if (!current || current.isGone) current = new Spawner();
-  const spawner = current;
+async function startUnder(spawner: Spawner, script: string, outputCount: number): Promise<Shell> {
   const fds = [1, 2, 3, 4].slice(0, outputCount);
   const pid = await spawner.supervisor([...fds, STATUS_FD]);
   const opened: Socket[] = [];
@@ -146,4 +160,23 @@ export const spawnShell: StartShell = async (script, outputCount): Promise<Shell
     });
   });
   return { stdin, outputs, exited, kill: () => spawner.kill(pid) };
-};
+}
+
+const spawners = new Map<string, Spawner>();
+
+/**
+ * Needs Linux. Its streams are real pipes, on which `> /dev/stderr` and `cat /dev/stdin` work.
+ * A prelude gives the spawner a mount namespace, once for all scripts, and anew when the machine's mounts change.
+ */
+export function spawnerUnder(prelude: readonly string[]): StartShell {
+  const key = prelude.join('\0');
+  return async (script, outputCount) => {
+    const mounts = prelude.length > 0 ? readFileSync('/proc/self/mountinfo', 'utf8') : '';
+    let spawner = spawners.get(key);
+    if (!spawner || spawner.isGone || spawner.mounts !== mounts) {
+      spawner?.retire();
+      spawners.set(key, (spawner = new Spawner(prelude, mounts)));
+    }
+    return startUnder(spawner, script, outputCount);
+  };
+}

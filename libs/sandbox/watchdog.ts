@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '#core/limits';
 import type { SandboxOptions } from './confinement.js';
-import { diskGauge } from './disk-gauge.js';
+import { diskGauge, roomOn } from './disk-gauge.js';
 import { HELPER_PROCESSES } from './init-script.js';
 import type { Launched } from './launch.js';
 
@@ -112,13 +112,15 @@ async function check(commands: readonly Launched[], limits: Limits): Promise<num
 export async function watch(
   commands: ReadonlySet<Launched>,
   { limits, worktree, folder }: Pick<SandboxOptions, 'limits' | 'worktree' | 'folder'>,
+  onFullDisk: () => void,
   signal: AbortSignal,
 ): Promise<void> {
   let [share, pause] = [0, 2 * QUICK_MS];
-  const isOverDisk = await diskGauge([worktree, folder], limits.diskMb * 2 ** 20, signal);
+  const isOverDisk = diskGauge([worktree, folder], limits.diskMb * 2 ** 20, signal);
   const watchDisk = async (): Promise<void> => {
     while (await waited(CALM_MS, signal)) {
-      if (await isOverDisk()) for (const command of commands) command.stop('output');
+      if (commands.size > 0 && roomOn(worktree).isFull) onFullDisk();
+      else if (await isOverDisk()) for (const command of commands) command.stop('output');
     }
   };
   const watchProcesses = async (): Promise<void> => {

@@ -3,7 +3,7 @@ import { limitsSchema } from '#core/limits';
 import { createRunner } from '../runner.js';
 import { MemoryBlobs } from './memory-blobs.js';
 
-export function runOneSession(home: string, run: string) {
+export function main(home: string, run: string) {
   const blobs = new MemoryBlobs();
   return createRunner({ home, blobs, env: process.env }).runSession(
     {
