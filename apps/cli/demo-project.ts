@@ -64,12 +64,12 @@ export async function openDemoModel({
 }
 
 async function openSimulator(followsGuidance: boolean): Promise<DemoModel> {
-  const [{ startSimulator }, { starterModel }] = await Promise.all([
+  const [{ startSimulator }, { HIGH_RISK, starterModel }] = await Promise.all([
     import('#simulator/simulator'),
     import('#simulator/starter/starter-model'),
   ]);
   const simulator = await startSimulator({
-    model: starterModel({ suiteDir: SUITE, seed: 'demo', followsGuidance }),
+    model: starterModel({ suiteDir: SUITE, seed: 'demo', risk: HIGH_RISK, followsGuidance }),
   });
   const agent = {
     kind: 'builtin',
