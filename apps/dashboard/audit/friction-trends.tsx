@@ -7,7 +7,7 @@ import { Chart } from '../ui/chart.js';
 import { Segments } from '../ui/filters.js';
 import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { compact } from '../ui/text.js';
+import { compact, LIST, number } from '../ui/text.js';
 import type { Report } from './report.js';
 
 const SOURCES = { real: 'Real work', train: 'Train trials' };
@@ -22,9 +22,11 @@ const SIGNALS: Metric[] = [
 
 export function FrictionTrends({ friction, simulated }: Report): ReactNode {
   const [chosen, setSource] = useUrlChoice('friction', SOURCES);
-  const source = chosen ?? (friction.real.length === 0 && friction.train.length > 0 ? 'train' : 'real');
+  const source = chosen ?? (friction.real.length < Math.min(2, friction.train.length) ? 'train' : 'real');
   const periods = friction[source];
-  const signals = SIGNALS.filter((signal) => periods.some(({ means }) => signal in means));
+  const known = SIGNALS.filter((signal) => periods.some(({ means }) => signal in means));
+  const signals = known.filter((signal) => periods.some(({ means }) => means[signal]));
+  const zeros = known.filter((signal) => !signals.includes(signal));
   const sessions = periods.reduce((sum, period) => sum + period.sessions, 0);
   return (
     <Card
@@ -37,7 +39,7 @@ export function FrictionTrends({ friction, simulated }: Report): ReactNode {
         </>
       }
     >
-      {signals.length === 0 ? (
+      {known.length === 0 ? (
         <Empty title="No trace in this window shows friction">
           Bring in your own transcripts with <code>pawl session import</code>, or run a batch of the train
           split.
@@ -50,7 +52,7 @@ export function FrictionTrends({ friction, simulated }: Report): ReactNode {
               <div key={signal}>
                 <h3 className="cluster spread">
                   <span className="muted">{METRIC_LABELS[signal]}</span>
-                  {latest !== undefined && compact(latest)}
+                  {latest !== undefined && number(latest)}
                 </h3>
                 {periods.length > 1 && (
                   <Chart
@@ -68,6 +70,11 @@ export function FrictionTrends({ friction, simulated }: Report): ReactNode {
             );
           })}
         </div>
+      )}
+      {zeros.length > 0 && (
+        <p className="footnote">
+          Zero throughout: {LIST.format(zeros.map((signal) => METRIC_LABELS[signal].toLowerCase()))}.
+        </p>
       )}
     </Card>
   );

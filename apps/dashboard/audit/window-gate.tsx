@@ -21,41 +21,39 @@ export function WindowGate({ since }: { since: string }): ReactNode {
   );
   return (
     <Loaded from={read}>
-      {({ result, reasons, generations: { from, to }, experiment }) =>
-        from !== to && (
-          <ul className="rows">
-            <li>
-              {RESULTS[result]}
-              <Simulated when={experiment?.simulated} />
-              <p className="grow">
-                Generation {to} against {from}. {reasons.join(' ')}
-              </p>
-              {experiment && (
-                <ItemLink to="experiments" id={experiment.id} className="button">
-                  See the experiment
-                </ItemLink>
-              )}
-              {result === 'needs_more_data' && experiment?.status !== 'running' && (
-                <Action
-                  label="Test them together"
-                  title={`Test generation ${to} against ${from}`}
-                  run={(path, { concurrency }) =>
-                    ok(
-                      api.POST('/projects/{name}/loop/gate', {
-                        params: { path },
-                        body: { since, concurrency: Number(concurrency) },
-                      }),
-                    )
-                  }
-                >
-                  <p>Fresh paired trials run on the holdout until there is a verdict. You pay for each.</p>
-                  <ConcurrencyField />
-                </Action>
-              )}
-            </li>
-          </ul>
-        )
-      }
+      {({ result, reasons, generations: { from, to }, experiment }) => (
+        <ul className="rows">
+          <li>
+            {RESULTS[result]}
+            <Simulated when={experiment?.simulated} />
+            <p className="grow">
+              Generation {to} against {from}. {reasons.join(' ')}
+            </p>
+            {experiment && (
+              <ItemLink to="experiments" id={experiment.id} className="button">
+                See the experiment
+              </ItemLink>
+            )}
+            {result === 'needs_more_data' && experiment?.status !== 'running' && (
+              <Action
+                label="Test them together"
+                title={`Test generation ${to} against ${from}`}
+                run={(path, { concurrency }) =>
+                  ok(
+                    api.POST('/projects/{name}/loop/gate', {
+                      params: { path },
+                      body: { since, concurrency: Number(concurrency) },
+                    }),
+                  )
+                }
+              >
+                <p>Fresh paired trials run on the holdout until there is a verdict. You pay for each.</p>
+                <ConcurrencyField />
+              </Action>
+            )}
+          </li>
+        </ul>
+      )}
     </Loaded>
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { formatShare, formatUsage } from '#core/format';
+import { formatShare } from '#core/format';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { useItemId } from '../data/url.js';
@@ -10,7 +10,7 @@ import { Badge, Simulated, State } from '../ui/badge.js';
 import { Card, Figure, Figures, Page } from '../ui/page.js';
 import { Empty, Loaded, Notice } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
-import { number, spendText, Time, words } from '../ui/text.js';
+import { number, spendNote, spendText, Time, words } from '../ui/text.js';
 import { batchTitle } from './queries.js';
 
 const COLUMNS: Column<Schemas['BatchOutcomes']['tasks'][number]>[] = [
@@ -62,7 +62,7 @@ export function BatchScreen(): ReactNode {
               >
                 {number(batch.passed)}
               </Figure>
-              <Figure label="Spent" note={formatUsage(batch.usage)}>
+              <Figure label="Spent" note={spendNote(batch.usage)}>
                 {spendText(batch.usage)}
               </Figure>
             </Figures>

@@ -3,22 +3,21 @@ import { formatCount, formatShare, METRIC_LABELS } from '#core/format';
 import { Chart } from '../ui/chart.js';
 import { Card } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { type Experiment, tickText } from './labels.js';
+import { claimsOf, type Experiment, tickText, towardThreshold } from './labels.js';
 import { useCourse } from './queries.js';
 
-const towardThreshold = (evidence: number): number => Math.min(1, Math.max(0, evidence));
 const afterPairs = (pairs: number | string): string => `After ${formatCount(Number(pairs), 'pair')}`;
 
 export function Evidence({ experiment }: { experiment: Experiment }): ReactNode {
   const { id, evidence, primary, confidence, pairs } = experiment;
   const course = useCourse(id);
   if (pairs === 0) return null;
-  const legend = (
-    <>
-      <span className="key">For a gain {formatShare(towardThreshold(evidence.gain))}</span>
-      <span className="key dashed">For no gain {formatShare(towardThreshold(evidence.futility))}</span>
-    </>
-  );
+  const claims = claimsOf(experiment);
+  const legend = claims.map(([way, claim], at) => (
+    <span key={way} className={at > 0 ? 'key dashed' : 'key'}>
+      For {claim} {formatShare(towardThreshold(evidence[way]))}
+    </span>
+  ));
   return (
     <div className="columns">
       <Card title="Evidence" note="Toward the threshold, by pairs counted" actions={legend}>
@@ -29,15 +28,11 @@ export function Evidence({ experiment }: { experiment: Experiment }): ReactNode 
               points={points}
               x={(point) => point.pairs}
               xLabel={afterPairs}
-              series={[
-                { name: 'For a gain', y: (point) => towardThreshold(point.evidence.gain) },
-                {
-                  name: 'For no gain',
-                  y: (point) => towardThreshold(point.evidence.futility),
-                  colour: 'var(--undecided)',
-                  dashed: true,
-                },
-              ]}
+              series={claims.map(([way, claim], at) => ({
+                name: `For ${claim}`,
+                y: (point) => towardThreshold(point.evidence[way]),
+                dashed: at > 0,
+              }))}
               format={(share) => formatShare(share)}
               ticks={[0, 0.5, 1]}
               mark={{ y: 1, label: 'Threshold' }}

@@ -8,8 +8,8 @@ import { ItemLink } from '../ui/links.js';
 import { Loaded } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
 import { number, spendText, Time, words } from '../ui/text.js';
-import { IntervalBar, reachOf } from './interval.js';
-import { deltaText, type Experiment, intervalText, Outcome, titleOf } from './labels.js';
+import { Axis, IntervalBar, reachOf } from './interval.js';
+import { deltaText, type Experiment, intervalText, Outcome, PURPOSES, titleOf } from './labels.js';
 
 export function useExperiments(filter: {
   status?: Experiment['status'];
@@ -20,17 +20,30 @@ export function useExperiments(filter: {
   );
 }
 
-export function ExperimentTable({ from, empty }: { from: List<Experiment>; empty: ReactNode }): ReactNode {
+interface TableProps {
+  from: List<Experiment>;
+  /** They all test one modification, so each is named by its purpose. */
+  ofOne?: boolean;
+  empty: ReactNode;
+}
+
+export function ExperimentTable({ from, ofOne = false, empty }: TableProps): ReactNode {
   return (
     <Loaded from={from}>
       {(rows) => (
-        <Table label="Experiments" rows={rows} columns={columnsFor(rows)} more={from.more} empty={empty} />
+        <Table
+          label="Experiments"
+          rows={rows}
+          columns={columnsFor(rows, ofOne)}
+          more={from.more}
+          empty={empty}
+        />
       )}
     </Loaded>
   );
 }
 
-function columnsFor(experiments: Experiment[]): Column<Experiment>[] {
+function columnsFor(experiments: Experiment[], ofOne: boolean): Column<Experiment>[] {
   const reach = reachOf(
     experiments.flatMap(({ primary, metrics }) =>
       metrics[primary] ? [[primary, metrics[primary]] as const] : [],
@@ -38,16 +51,17 @@ function columnsFor(experiments: Experiment[]): Column<Experiment>[] {
   );
   return [
     {
-      header: 'Candidate',
+      header: 'Experiment',
       look: 'main',
       cell: (experiment) => (
         <>
           <ItemLink to="experiments" id={experiment.id} className="clipped">
-            {titleOf(experiment)}
+            {ofOne ? PURPOSES[experiment.purpose] : titleOf(experiment)}
           </ItemLink>
           <small>
-            {words(experiment.purpose)} · {METRIC_LABELS[experiment.primary]} ·{' '}
-            <Time at={experiment.createdAt} /> <Simulated when={experiment.simulated} />
+            {!ofOne && `${words(experiment.purpose)} · `}
+            {METRIC_LABELS[experiment.primary]} · <Time at={experiment.createdAt} />{' '}
+            <Simulated when={experiment.simulated} />
           </small>
         </>
       ),
@@ -67,7 +81,8 @@ function columnsFor(experiments: Experiment[]): Column<Experiment>[] {
         ),
     },
     {
-      header: 'Interval, around zero',
+      header: 'Interval',
+      heading: <Axis reach={reach} />,
       look: 'minor',
       cell: ({ primary, metrics: { [primary]: reading } }) =>
         reading && <IntervalBar metric={primary} reading={reading} reach={reach} />,

@@ -1,12 +1,12 @@
 import './experiment.css';
 import type { ReactNode } from 'react';
-import { formatCount, formatUsage, shortId } from '#core/format';
+import { formatCount, shortId } from '#core/format';
 import { useItemId } from '../data/url.js';
 import { Simulated, State, toneOf } from '../ui/badge.js';
 import { ItemLink, SectionLink } from '../ui/links.js';
 import { Figure, Figures, Page } from '../ui/page.js';
 import { Loaded, Notice, Warnings } from '../ui/states.js';
-import { LIST, number, spendText, Time } from '../ui/text.js';
+import { LIST, number, spendNote, spendText, Time } from '../ui/text.js';
 import { Evidence } from './evidence.js';
 import { ExperimentActions } from './experiment-actions.js';
 import { type Experiment, Outcome, outcomeOf, PURPOSES, titleOf } from './labels.js';
@@ -92,7 +92,7 @@ function Verdict({ experiment }: { experiment: Experiment }): ReactNode {
         >
           {number(trials)}
         </Figure>
-        <Figure label="Spent" note={formatUsage(usage)}>
+        <Figure label="Spent" note={spendNote(usage)}>
           {spendText(usage)}
         </Figure>
         <Figure

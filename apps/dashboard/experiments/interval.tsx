@@ -51,7 +51,7 @@ export function IntervalBar({ metric, reading, reach, sought }: IntervalProps): 
   const estimate = place(delta);
   return (
     <span
-      className={`interval ${toneOf(finding)}`}
+      className={`interval ${toneOf(finding)} ${low < 0 && high > 100 ? 'vague' : ''}`}
       role="img"
       aria-label={`${deltaText(metric, delta)}, ${interval ? `from ${intervalText(metric, interval)}` : 'with no interval'}`}
     >

@@ -17,7 +17,22 @@ export function titleOf({ modification }: Experiment): string {
   return modification?.description ?? "The window's changes together";
 }
 
-export function outcomeOf({ verdict, paused, status }: Experiment): string {
+/** The ways in which it can stop, and what each claims. A monitor only tries to rule out a drop. */
+export function claimsOf({ purpose }: Experiment): [keyof Experiment['evidence'], string][] {
+  return purpose === 'monitor'
+    ? [['futility', 'no drop']]
+    : [
+        ['gain', 'a gain'],
+        ['futility', 'no gain'],
+      ];
+}
+
+export function towardThreshold(evidence: number): number {
+  return Math.min(1, Math.max(0, evidence));
+}
+
+export function outcomeOf({ verdict, purpose, paused, status }: Experiment): string {
+  if (purpose === 'monitor' && verdict === 'no_gain') return 'no_drop';
   return verdict ?? (paused ? 'paused' : status);
 }
 

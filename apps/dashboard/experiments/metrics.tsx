@@ -62,8 +62,10 @@ export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
         })}
       </table>
       <p className="footnote">
-        Bars are {formatShare(experiment.confidence)} intervals: in points for success, otherwise in percent
-        of the baseline, where less is better. Grey is undecided, and the dashed line is the change sought.
+        Bars are {formatShare(experiment.confidence)} intervals, in points of success or else in percent of
+        the baseline, and grey until shown better or worse.
+        {rows.some(([metric]) => metric !== 'objective_success') &&
+          ' Less is better for all but success. A guardrail is settled by its estimate, so its interval may still be wide.'}
         {zeros.length > 0 &&
           ` Zero in both arms: ${LIST.format(zeros.map(([metric]) => METRIC_LABELS[metric].toLowerCase()))}.`}
       </p>
@@ -79,7 +81,7 @@ interface RowProps {
 }
 
 function MetricRow({ metric, reading, reach, experiment }: RowProps): ReactNode {
-  const { policy, pairs, health } = experiment;
+  const { policy, purpose, pairs, health } = experiment;
   const { role, delta, interval, finding, perSolved } = reading;
   const isSuccess = metric === 'objective_success';
   const scored = pairs - health.missingPairs;
@@ -92,10 +94,17 @@ function MetricRow({ metric, reading, reach, experiment }: RowProps): ReactNode 
       )}
     </td>
   );
+  const seeks = role === 'primary' && purpose !== 'monitor';
   const sought = isSuccess ? policy.minEffect : -policy.minSaving;
   return (
     <tr>
-      <th scope="row">{METRIC_LABELS[metric]}</th>
+      <th scope="row">
+        {METRIC_LABELS[metric]}
+        {seeks && (
+          <small>seeks {isSuccess ? deltaText(metric, sought) : `−${formatShare(-sought)}`} (dashed)</small>
+        )}
+        {role === 'guardrail' && <small>tolerates {toleranceText(metric, reading, policy)}</small>}
+      </th>
       {arm('baseline')}
       {arm('candidate')}
       <td className="number change">
@@ -103,11 +112,18 @@ function MetricRow({ metric, reading, reach, experiment }: RowProps): ReactNode 
         {interval && <small>{intervalText(metric, interval)}</small>}
       </td>
       <td className="plot">
-        <IntervalBar {...{ metric, reading, reach }} sought={role === 'primary' ? sought : undefined} />
+        <IntervalBar {...{ metric, reading, reach }} sought={seeks ? sought : undefined} />
       </td>
       <td className="finding">
         <State is={finding} />
       </td>
     </tr>
   );
+}
+
+function toleranceText(metric: Metric, { perSolved }: Reading, policy: Experiment['policy']): string {
+  if (metric === 'objective_success') return deltaText(metric, -policy.successMargin);
+  const tolerance = policy.tolerances[metric] ?? 0;
+  // A count's tolerance is a share of its baseline or of 1, whichever is more.
+  return `+${formatShare(tolerance)} ${perSolved ? 'per solved' : `or +${number(tolerance)}`}`;
 }

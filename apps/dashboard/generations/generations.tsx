@@ -110,9 +110,9 @@ function Entry({
       </div>
       {digest !== live.digest && (
         <Action
-          label="Roll back"
+          label="Roll back to this"
           title={`Roll back to generation ${generation}`}
-          look="danger"
+
           reason="required"
           run={(path, { reason: why = '' }) =>
             ok(api.POST('/projects/{name}/rollback', { params: { path }, body: { generation, reason: why } }))

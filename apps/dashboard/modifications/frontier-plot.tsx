@@ -35,7 +35,7 @@ export function FrontierPlot({ points, against }: PlotProps): ReactNode {
         dataKey="x"
         hide={!against}
         domain={['auto', 'auto']}
-        padding={{ left: PADDING, right: PADDING }}
+        padding={{ left: PADDING, right: 2 * PADDING }}
         tickFormatter={(delta: number) => (against ? tickText(against, delta) : '')}
         label={{
           value: against && `Change in ${METRIC_LABELS[against].toLowerCase()} (less is better)`,
@@ -72,7 +72,7 @@ export function FrontierPlot({ points, against }: PlotProps): ReactNode {
           strokeWidth={1.5}
           isAnimationActive={false}
         >
-          <LabelList dataKey="label" position="top" fill="var(--ink)" stroke="none" fontSize={12} />
+          <LabelList dataKey="label" position="right" fill="var(--ink)" stroke="none" fontSize={12} dy={-9} />
         </Scatter>
       ))}
     </ScatterChart>

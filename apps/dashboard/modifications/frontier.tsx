@@ -69,7 +69,7 @@ function Candidates({
           ({ experiment, deltas, onFrontier, label }) =>
             experiment && (
               <li key={experiment.id}>
-                <strong>{label}</strong>
+                <strong className="ordinal">{label}</strong>
                 <div className="grow">
                   <ItemLink to="experiments" id={experiment.id} className="clipped">
                     {titleOf(experiment)}

@@ -42,13 +42,13 @@ export function ModificationScreen(): ReactNode {
             {state === 'validated' && evidenceFault && <Notice tone="warn">{evidenceFault}</Notice>}
             <Evidence id={id} />
             <div className="columns aside">
-              <Card title="What it changes">
-                <Diff patch={diff} empty="Nothing: the live harness holds the same already." />
-              </Card>
               <div className="stack">
-                <Origin {...modification} />
+                <Card title="What it changes">
+                  <Diff patch={diff} empty="Nothing: the live harness holds the same already." />
+                </Card>
                 <History {...modification} />
               </div>
+              <Origin {...modification} />
             </div>
           </Page>
         );
@@ -81,6 +81,7 @@ function Evidence({ id }: { id: string }): ReactNode {
   return (
     <Card title="Evidence">
       <ExperimentTable
+        ofOne
         from={useExperiments({ modificationId: id })}
         empty={<Empty title="Not tried yet">Validate it to find out whether it helps.</Empty>}
       />
@@ -149,10 +150,15 @@ function History({ history }: Modification): ReactNode {
   return (
     <Card title="History">
       <ol className="rows">
-        {history.map(({ number, action, actor, reason, at }) => (
+        {history.map(({ number, action, actor, reason, detail, at }) => (
           <li key={number}>
             <div className="grow">
-              <strong>{words(action.replace('modification_', ''))}</strong> by {actor}
+              <strong>
+                {action === 'loop_decided'
+                  ? `Decision: ${words(String(detail.outcome)).toLowerCase()},`
+                  : words(action.replace('modification_', ''))}
+              </strong>{' '}
+              by {actor}
               {reason && <p className="muted small">{reason}</p>}
             </div>
             <small>

@@ -2,9 +2,10 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { api } from '../data/api.js';
+import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';
 import { Action } from '../ui/action.js';
-import { State } from '../ui/badge.js';
+import { Simulated, State } from '../ui/badge.js';
 import { ConcurrencyField, Field, Options } from '../ui/form.js';
 import { ItemLink } from '../ui/links.js';
 import { Card } from '../ui/page.js';
@@ -73,6 +74,7 @@ export function LoopControl({ frozen, latest }: Loop): ReactNode {
 }
 
 export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
+  const simulated = useProject().data?.simulated;
   const note = (
     <>
       {latest ? (
@@ -92,7 +94,18 @@ export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
     </>
   );
   return (
-    <Card title="The loop" note={note} actions={latest && <State is={latest.status} />}>
+    <Card
+      title="The loop"
+      note={note}
+      actions={
+        latest && (
+          <>
+            <Simulated when={simulated} />
+            <State is={latest.status} />
+          </>
+        )
+      }
+    >
       <ol className="rows">
         {latest?.decisions.map(({ outcome, description, reason, modificationId }, at) => (
           <li key={at}>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatCount } from '#core/format';
+
 import { AnomalyRow, AwaitingRow } from '../audit/awaiting.js';
 import { Budgets } from '../audit/budgets.js';
 import { FrictionTrends } from '../audit/friction-trends.js';
@@ -8,7 +8,7 @@ import { useProject } from '../data/project.js';
 import { Badge } from '../ui/badge.js';
 import { SectionLink } from '../ui/links.js';
 import { Card, Page } from '../ui/page.js';
-import { Empty, Loaded } from '../ui/states.js';
+import { Loaded } from '../ui/states.js';
 import { Time } from '../ui/text.js';
 import { LoopCard, LoopControl, useLoop } from './loop.js';
 import { Performance } from './performance.js';
@@ -25,7 +25,7 @@ export function Overview(): ReactNode {
       title={`Generation ${generation} is live`}
       facts={
         <>
-          <Badge tone={frozen ? 'info' : 'good'}>{frozen ? 'Frozen' : 'Not frozen'}</Badge>
+          <Badge tone={frozen ? 'info' : 'good'}>{frozen ? 'Frozen' : 'Running'}</Badge>
           <span>Agent: {'model' in agent && agent.model ? `${agent.kind}, ${agent.model}` : agent.kind}</span>
           <SectionLink to="modifications" search={{ state: 'active' }}>
             What is active
@@ -34,58 +34,59 @@ export function Overview(): ReactNode {
       }
       actions={loop.data && <LoopControl {...loop.data} />}
     >
-      <Card title="Needs you now" note={report.data && countText(report.data)}>
-        <Loaded from={report}>{(data) => <Needs report={data} />}</Loaded>
-      </Card>
+      <Loaded from={report}>{(data) => <Needs report={data} />}</Loaded>
       <Performance />
       <div className="columns aside">
         <div className="stack">
           <RunningWork />
           {report.data && <FrictionTrends {...report.data} />}
-          {loop.data && <LoopCard {...loop.data} />}
         </div>
         <Card title="Budgets">
           <Loaded from={loop}>{({ budgets }) => <Budgets budgets={budgets} />}</Loaded>
         </Card>
       </div>
+      {loop.data && <LoopCard {...loop.data} />}
     </Page>
   );
-}
-
-function countText({ awaiting }: Report): string | undefined {
-  return awaiting.length > 0 ? `${formatCount(awaiting.length, 'change')} for you to decide on` : undefined;
 }
 
 function Needs({ report }: { report: Report }): ReactNode {
   const { awaiting, anomalies, signOffDueAt } = report;
   if (awaiting.length + anomalies.length === 0 && !isDue(report))
     return (
-      <Empty title="Nothing">
-        The next <SectionLink to="audit">audit</SectionLink> is due <Time at={signOffDueAt} />. Meanwhile,{' '}
-        <SectionLink to="modifications">try a modification</SectionLink>.
-      </Empty>
+      <Card
+        title="Nothing needs you now"
+        note={
+          <>
+            The next <SectionLink to="audit">audit</SectionLink> is due <Time at={signOffDueAt} />. Meanwhile,
+            you could <SectionLink to="modifications">try a modification</SectionLink>.
+          </>
+        }
+      />
     );
   return (
-    <ul className="rows">
-      {anomalies.map((anomaly) => (
-        <AnomalyRow key={anomaly.message} {...anomaly} />
-      ))}
-      {awaiting.map((item) => (
-        <AwaitingRow key={item.modificationId} {...item} />
-      ))}
-      {isDue(report) && (
-        <li>
-          <span className="row-tag">
-            <Badge tone="warn">Audit</Badge>
-          </span>
-          <div className="grow">
-            A sign-off fell due <Time at={signOffDueAt} />.
-          </div>
-          <SectionLink to="audit" className="button">
-            Open the audit
-          </SectionLink>
-        </li>
-      )}
-    </ul>
+    <Card title="Needs you now">
+      <ul className="rows">
+        {anomalies.map((anomaly) => (
+          <AnomalyRow key={anomaly.message} {...anomaly} />
+        ))}
+        {awaiting.map((item) => (
+          <AwaitingRow key={item.modificationId} {...item} />
+        ))}
+        {isDue(report) && (
+          <li>
+            <span className="row-tag">
+              <Badge tone="warn">Audit</Badge>
+            </span>
+            <div className="grow">
+              A sign-off fell due <Time at={signOffDueAt} />.
+            </div>
+            <SectionLink to="audit" className="button">
+              Open the audit
+            </SectionLink>
+          </li>
+        )}
+      </ul>
+    </Card>
   );
 }

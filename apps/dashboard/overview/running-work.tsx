@@ -3,7 +3,7 @@ import { formatCount, formatShare } from '#core/format';
 import { batchTitle, useBatches } from '../batches/queries.js';
 import { Queue } from '../batches/queue.js';
 import { useExperiments } from '../experiments/experiment-table.js';
-import { Outcome, titleOf } from '../experiments/labels.js';
+import { claimsOf, Outcome, titleOf, towardThreshold } from '../experiments/labels.js';
 import { State } from '../ui/badge.js';
 import { ItemLink, SectionLink } from '../ui/links.js';
 import { Card, Meter } from '../ui/page.js';
@@ -31,7 +31,10 @@ export function RunningWork(): ReactNode {
           <ul className="rows">
             {items.map((experiment) => {
               const { id, trials, usage, evidence } = experiment;
-              const share = Math.min(1, Math.max(evidence.gain, evidence.futility, 0));
+              const [way, claim] = claimsOf(experiment).reduce((a, b) =>
+                evidence[b[0]] > evidence[a[0]] ? b : a,
+              );
+              const share = towardThreshold(evidence[way]);
               return (
                 <li key={id}>
                   <div className="grow">
@@ -39,8 +42,7 @@ export function RunningWork(): ReactNode {
                       {titleOf(experiment)}
                     </ItemLink>
                     <small>
-                      Evidence for {evidence.gain >= evidence.futility ? 'a gain' : 'no gain'}{' '}
-                      {formatShare(share)} · {formatCount(trials, 'trial')}
+                      Evidence for {claim} {formatShare(share)} · {formatCount(trials, 'trial')}
                       {usage && ` · ${spendText(usage)}`}
                     </small>
                   </div>

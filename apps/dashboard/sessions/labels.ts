@@ -9,5 +9,5 @@ export function titleOf({ id, request, origin }: Schemas['Session']): string {
 
 export function kindOf({ kind, origin }: Schemas['Session']): string {
   if (origin) return `Imported from ${origin.format}`;
-  return kind === 'work' ? 'Real work' : `A ${kind}'s session`;
+  return kind === 'work' ? 'Asked of the agent' : `A ${kind}'s session`;
 }

@@ -13,7 +13,7 @@ import { number, spendText, Time } from '../ui/text.js';
 import { troubleCount } from './friction.js';
 import { kindOf, titleOf } from './labels.js';
 
-const KINDS = { work: 'Real work', imported: 'Imported', proposer: 'Proposer' };
+const KINDS = { work: 'Asked', imported: 'Imported', proposer: 'Proposer' };
 
 const COLUMNS: Column<Schemas['Session']>[] = [
   {
@@ -46,7 +46,7 @@ export function Sessions(): ReactNode {
   );
   const empty =
     kind || search ? (
-      <Empty title="None matches">Search for other words of the prompt, or choose All.</Empty>
+      <Empty title="None matches">Search for other words of the prompt, or choose another kind.</Empty>
     ) : (
       <Empty title="No session yet">
         Run <code>pawl ask PROMPT</code>, or bring in your own transcripts with{' '}
@@ -60,7 +60,7 @@ export function Sessions(): ReactNode {
     >
       <div className="card">
         <div className="card-head spread">
-          <Segments label="Kind" any="All" options={KINDS} value={kind} onChange={setKind} />
+          <Segments label="Kind" any="All real work" options={KINDS} value={kind} onChange={setKind} />
           <Search label="Search prompts and ids" value={given} onChange={setSearch} />
         </div>
         <Loaded from={list}>

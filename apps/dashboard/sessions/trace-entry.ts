@@ -37,8 +37,8 @@ function describe(event: Schemas['TraceEvent']): [Entry['look'], string, string]
     case 'artifact':
       return [
         event.status === 'failed' ? 'error' : 'note',
-        'Harness',
-        withDetail(`${event.artifact} ${event.status}`, event.detail),
+        words(event.status),
+        withDetail(event.artifact, event.detail),
       ];
     case 'veto':
       return ['error', 'Veto', `${event.artifact} refused: ${event.reason}`];

@@ -14,7 +14,7 @@ import { frictionByEvent } from './friction.js';
 import { type Entry, entryOf } from './trace-entry.js';
 
 const ROW_HEIGHT = 64;
-const CLIP = { lines: 10, characters: 900 };
+const CLIP = { lines: 6, characters: 700 };
 /** How near its end a reader must be for the transcript to follow new events. */
 const FOLLOW_PX = 40;
 

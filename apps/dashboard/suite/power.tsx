@@ -14,17 +14,16 @@ type Forecast = Schemas['ProjectPlan']['effects'][number];
 
 /** Enough for a share to be right within about two points, and quick enough to wait for. */
 const RUNS = 500;
-const SIZES = [0, 0.5, 1, 2, 3];
+const SIZES = [0, 0.5, 1, 1.5, 2];
 
 const COLUMNS: Column<Forecast>[] = [
   {
-    header: 'If success truly changes by',
-    look: 'main',
-    cell: ({ effect }) => (effect === 0 ? 'Nothing' : `${tickText('objective_success', effect)} points`),
+    header: 'True change',
+    cell: ({ effect }) => (effect === 0 ? 'None' : `${tickText('objective_success', effect)} points`),
   },
   {
-    header: 'Found improved',
-    look: 'number',
+    header: 'Chance that it is found improved',
+    look: 'main',
     cell: ({ admitted }) => (
       <span className="rate">
         <Meter share={admitted} />
@@ -68,7 +67,12 @@ export function Power(): ReactNode {
               {meanCostUsd !== null && ` for ${formatUsd(meanCostUsd)}`}.
             </p>
             <Warnings of={warnings} />
-            <Table label="Forecasts" rows={effects} columns={COLUMNS} empty={null} />
+            <Table
+              label="Forecasts"
+              rows={effects}
+              columns={meanCostUsd === null ? COLUMNS.slice(0, -1) : COLUMNS}
+              empty={null}
+            />
             <p className="footnote">
               The gate was run {RUNS} times for each row, on {formatCount(tasks, 'holdout task')} that pass{' '}
               {formatShare(baselineRate)} of the time

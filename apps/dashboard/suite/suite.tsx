@@ -18,6 +18,7 @@ import { Power } from './power.js';
 
 type Task = Schemas['TaskRecord'];
 
+const PROMPT_LENGTH = 200;
 const SHOWN = { ...SPLITS, flaky: 'Flaky' };
 
 const rateOf = ({ passed, trials }: Task): number | undefined => (trials > 0 ? passed / trials : undefined);
@@ -27,12 +28,13 @@ const COLUMNS: Column<Task>[] = [
     header: 'Task',
     look: 'main',
     sortBy: ({ id }) => id,
-    cell: ({ id, flaky }) => (
+    cell: ({ id, prompt, flaky }) => (
       <>
         <SectionLink to="suite" search={{ task: id }}>
           {visible(id)}
         </SectionLink>{' '}
         {flaky && <State is="flaky" />}
+        <small className="clipped one-line">{visible(prompt.slice(0, PROMPT_LENGTH))}</small>
       </>
     ),
   },
@@ -122,7 +124,12 @@ function AllTasks({ tasks }: { tasks: Task[] }): ReactNode {
           </>
         }
       >
-        <Table label="Tasks" rows={rows} columns={COLUMNS} empty={empty} />
+        <Table
+          label="Tasks"
+          rows={rows}
+          columns={tasks.some(({ meanCostUsd }) => meanCostUsd !== null) ? COLUMNS : COLUMNS.slice(0, -1)}
+          empty={empty}
+        />
       </Card>
     </Page>
   );

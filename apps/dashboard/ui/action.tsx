@@ -111,6 +111,8 @@ export function QuickAction({ label, hint, run }: { label: string; hint: string;
 
 function showModal(dialog: HTMLDialogElement | null): void {
   dialog?.showModal();
+  // The focus goes to the first field, which may lie below a long diff that should be read first.
+  dialog?.scrollTo(0, 0);
 }
 
 function Dialog({

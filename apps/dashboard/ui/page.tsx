@@ -34,7 +34,7 @@ interface CardProps {
   title: string;
   note?: ReactNode;
   actions?: ReactNode;
-  children: ReactNode;
+  children?: ReactNode;
 }
 
 export function Card({ title, note, actions, children }: CardProps): ReactNode {

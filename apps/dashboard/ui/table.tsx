@@ -8,6 +8,8 @@ const ARIA_SORT = { asc: 'ascending', desc: 'descending' } as const;
 
 export interface Column<Row> {
   header: string;
+  /** Drawn in place of the header's text. */
+  heading?: ReactNode;
   cell: (row: Row) => ReactNode;
   /** Only for a list that is loaded whole: sorting a part would mislead. */
   sortBy?: (row: Row) => string | number | undefined;
@@ -61,12 +63,13 @@ export function Table<Row>({ label, rows, columns, more, empty }: TableProps<Row
         <table aria-label={label}>
           <thead>
             <tr>
-              {columns.map(({ header, look, sortBy }) => {
+              {columns.map(({ header, heading, look, sortBy }) => {
                 const order = table.getColumn(header)?.getIsSorted();
                 return (
                   <th
                     key={header}
                     scope="col"
+                    aria-label={heading ? header : undefined}
                     className={look}
                     aria-sort={order ? ARIA_SORT[order] : undefined}
                   >
@@ -75,7 +78,7 @@ export function Table<Row>({ label, rows, columns, more, empty }: TableProps<Row
                         {header}
                       </button>
                     ) : (
-                      header
+                      (heading ?? header)
                     )}
                   </th>
                 );

@@ -15,12 +15,20 @@ export function compact(value: number): string {
   return value.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 });
 }
 
+function tokensText(usage: Schemas['Usage']): string {
+  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = usage;
+  return `${compact(inputTokens + outputTokens + cacheReadTokens + cacheWriteTokens)} tokens`;
+}
+
 /** An unknown price is not zero, so the tokens stand in for it. */
 export function spendText(usage: Schemas['Usage'] | null): string {
   if (!usage) return '—';
-  const { costUsd, ...tokens } = usage;
-  if (costUsd !== null) return formatUsd(costUsd);
-  return `${compact(Object.values(tokens).reduce((sum, count) => sum + count))} tokens`;
+  return usage.costUsd === null ? tokensText(usage) : formatUsd(usage.costUsd);
+}
+
+export function spendNote(usage: Schemas['Usage'] | null): string {
+  if (!usage) return 'no usage reported';
+  return usage.costUsd === null ? 'price unknown' : tokensText(usage);
 }
 
 export const LIST = new Intl.ListFormat('en');

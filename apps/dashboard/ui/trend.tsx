@@ -11,13 +11,13 @@ import {
   YAxis,
 } from 'recharts';
 
+const COLOUR = 'var(--info)';
 export const AXIS = { tickLine: false, axisLine: false, tick: { fill: 'var(--muted)', fontSize: 11 } };
 
 interface Series<Point> {
   name: string;
   y: (point: Point) => number | null;
   interval?: (point: Point) => readonly number[] | null;
-  colour?: string;
   dashed?: boolean;
 }
 
@@ -74,34 +74,34 @@ export function Trend<Point>(props: TrendProps<Point>): ReactNode {
         />
       )}
       {series.map(
-        ({ name, interval, colour = 'var(--info)' }, at) =>
+        ({ name, interval }, at) =>
           interval &&
           !discrete && (
             <Area
               key={name}
               dataKey={`readings.${at}.range`}
               stroke="none"
-              fill={colour}
+              fill={COLOUR}
               fillOpacity={0.14}
               activeDot={false}
               isAnimationActive={false}
             />
           ),
       )}
-      {series.map(({ name, interval, colour = 'var(--info)', dashed }, at) => (
+      {series.map(({ name, interval, dashed }, at) => (
         <Line
           key={name}
           dataKey={`readings.${at}.value`}
-          stroke={colour}
+          stroke={dashed ? 'var(--undecided)' : COLOUR}
           strokeWidth={1.75}
           strokeDasharray={dashed ? '4 3' : undefined}
-          dot={discrete ? { r: 3, fill: colour } : false}
+          dot={discrete ? { r: 3, fill: COLOUR } : false}
           isAnimationActive={false}
         >
           {interval && discrete && (
             <ErrorBar
               dataKey={`readings.${at}.whiskers`}
-              stroke={colour}
+              stroke={COLOUR}
               width={4}
               isAnimationActive={false}
             />
