@@ -3,8 +3,8 @@ import { messageOf } from '#core/errors';
 import { randomStream } from '#core/gate/random';
 import { effectOf, mean, withEffect } from '#core/gate/rates';
 import { fixedSizeAdmits, fixedSizeFor, onePassAdmits } from './gate/rivals.js';
-import { single, tenCandidates, uselessWindows, type Sampling } from './gate/scenarios.js';
-import { generatedSuites, suitesFrom, type Suite } from './gate/suites.js';
+import { monitored, single, tenCandidates, uselessWindows, type Sampling } from './gate/scenarios.js';
+import { generatedSuites, suitesFrom, traded, type Suite } from './gate/suites.js';
 
 type SizedSuite = Suite & { fixedPairs: number };
 
@@ -35,6 +35,34 @@ printTable(
   ['Suite', '30% fewer, same success', '30% fewer, 10 points lower', 'Same tokens', 'Admitted with 0 inside'],
   suites.map(tokenRow),
 );
+
+printTable(
+  'The monitor (share called regressed / mean trials)',
+  ['Suite', 'Tasks', '15 points lower', 'Same', 'Traded', '10 points higher'],
+  suites.flatMap(monitorRows),
+);
+
+/** A probe split is small, so each suite is also thinned to 10 tasks and to 3, at even steps of their rates. */
+function monitorRows({ name, baseline }: Suite): string[][] {
+  const ranked = baseline.toSorted((a, b) => a.baseline - b.baseline);
+  const sizes = [ranked.length, ...[10, 3].filter((size) => size < ranked.length)];
+  return sizes.map((size) => {
+    const tasks = Array.from(
+      { length: size },
+      (_, step) => ranked[Math.floor(((step + 0.5) * ranked.length) / size)] ?? [],
+    ).flat();
+    const cases = [
+      withEffect(tasks, -0.15),
+      withEffect(tasks, 0),
+      traded(name, tasks),
+      withEffect(tasks, 0.1),
+    ];
+    const cells = cases
+      .map((rates) => monitored(rates, sampling))
+      .map(({ share, meanTrials }) => `${percent(share)} / ${Math.round(meanTrials)}`);
+    return [name, String(size), ...cells];
+  });
+}
 
 function singleRows({ cases, fixedPairs }: SizedSuite): string[][] {
   return cases.map(({ name, rates }) => {

@@ -2,6 +2,7 @@ import { alphaFor } from '#core/gate/alpha';
 import { simulateRuns } from '#core/gate/cohort';
 import type { Gate, GateDesign } from '#core/gate/gate';
 import type { Measures } from '#core/gate/metrics';
+import { monitorDesign } from '#core/gate/monitor';
 import { gatePolicySchema } from '#core/gate/policy';
 import { randomStream } from '#core/gate/random';
 import { effectOf, mean, withEffect, type TaskRate, type TaskRates } from '#core/gate/rates';
@@ -36,6 +37,19 @@ export function single(rates: TaskRates[], { runs, seed }: Sampling, tokenRatio?
     covered:
       readings.filter(({ metrics }) => holds(metrics.objective_success?.interval, effect)).length / runs,
     contradictions: admitted.filter(({ metrics }) => holds(metrics[primary]?.interval, 0)).length,
+  };
+}
+
+/** A monitor sized for 15 points and 600 trials: the share of runs that end `regressed`, and the mean trials. */
+export function monitored(
+  rates: TaskRates[],
+  { runs, seed }: Sampling,
+): { share: number; meanTrials: number } {
+  const design = monitorDesign({ ...designOf(rates, seed), drop: 0.15, maxTrials: 600 });
+  const gates = [...simulateRuns(design, { rates, ratio: 1 }, runs)];
+  return {
+    share: mean(gates.map(({ verdict }) => Number(verdict === 'regressed'))),
+    meanTrials: mean(gates.map(({ pairs }) => 2 * pairs)),
   };
 }
 

@@ -50,15 +50,19 @@ export function suitesFrom(paths: readonly string[]): Suite[] {
   return [...suites.values()];
 }
 
-function standardCases(name: string, baseline: TaskRate[]): Suite['cases'] {
+/** The same rates, shuffled among the tasks. */
+export function traded(name: string, baseline: TaskRate[]): TaskRates[] {
   const random = randomStream(`${name}/traded`);
   const shuffled = baseline
     .map((rate) => ({ ...rate, order: random() }))
     .toSorted((a, b) => a.order - b.order);
-  const traded = baseline.map((rate, index) => ({ ...rate, candidate: (shuffled[index] ?? rate).baseline }));
+  return baseline.map((rate, index) => ({ ...rate, candidate: (shuffled[index] ?? rate).baseline }));
+}
+
+function standardCases(name: string, baseline: TaskRate[]): Suite['cases'] {
   return [
     { name: `${name}-same`, rates: withEffect(baseline, 0) },
-    { name: `${name}-traded`, rates: traded },
+    { name: `${name}-traded`, rates: traded(name, baseline) },
     { name: `${name}-worse`, rates: withEffect(baseline, -0.05) },
     { name: `${name}-better`, rates: withEffect(baseline, 0.1) },
   ];

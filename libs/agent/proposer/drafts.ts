@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { InvalidFieldsError, parseFields } from '#core/issues';
 import type { Proposal } from '#core/proposal';
 import type { Brief } from '#core/proposer/brief';
@@ -25,42 +26,61 @@ function proposalOf(draft: unknown, { sessions }: Brief): Proposal {
   return { ...rest, source: sourceOf(source.signal, storable(source.summary), witnesses) };
 }
 
-/** Adds each sound draft of the calls to `accepted`, up to the brief's limit. Returns what is wrong with the others. */
-export function takeDrafts(calls: readonly ToolCall[], brief: Brief, accepted: Proposal[]): Dropped[] {
-  const lists = calls.map(({ input }) => (isJsonObject(input) ? input.proposals : undefined));
-  if (lists.length === 0 || !lists.some(Array.isArray))
-    return [
-      {
-        description: "The proposer's reply",
-        reason: 'It holds no call of submit_proposals with a list of proposals.',
-      },
-    ];
+/** What a model has submitted: the sound proposals, up to the brief's limit, and what is wrong with the others. */
+export class Drafts {
+  readonly accepted: Proposal[] = [];
+  /** By description, which is how a repair is known. */
+  private readonly faults = new Map<string, string>();
 
-  const objectionToDraft = (draft: unknown): string | null => {
+  constructor(private readonly brief: Brief) {}
+
+  get dropped(): Dropped[] {
+    return [...this.faults].map(([description, reason]) => ({ description, reason }));
+  }
+
+  /** What to send back, unless no repair is needed. */
+  get complaint(): string | undefined {
+    if (this.faults.size === 0 || this.isFull) return undefined;
+    const faults = this.dropped.map(({ description, reason }) => `${description}: ${reason}`);
+    return [
+      'Repair these and submit them again under the same descriptions, or leave them out.',
+      ...faults,
+    ].join('\n\n');
+  }
+
+  /** False if the calls hold no list of drafts. */
+  take(calls: readonly ToolCall[]): boolean {
+    const lists = calls
+      .map(({ input }) => isJsonObject(input) && input.proposals)
+      .filter((list) => Array.isArray(list));
+    for (const [place, draft] of lists.flat().slice(0, MAX_DRAFTS).entries()) {
+      if (this.isFull) break;
+      const given =
+        isJsonObject(draft) && typeof draft.description === 'string' ? draft.description.trim() : '';
+      const description = storable(abridged(given, 200)) || `Proposal ${place + 1}`;
+      const fault = this.admit(draft);
+      if (fault === null) this.faults.delete(description);
+      else this.faults.set(description, storable(abridged(fault, 1000)));
+    }
+    return lists.length > 0;
+  }
+
+  private get isFull(): boolean {
+    return this.accepted.length >= this.brief.limit;
+  }
+
+  /** Returns why not, if it is not admitted. */
+  private admit(draft: unknown): string | null {
     try {
-      const proposal = proposalOf(draft, brief);
+      const proposal = proposalOf(draft, this.brief);
       // Asked to repair one, a model often sends the sound ones again too.
-      if (accepted.some(({ payload }) => JSON.stringify(payload) === JSON.stringify(proposal.payload)))
-        return null;
-      const objection = objectionTo(proposal, brief, accepted);
-      if (objection === null) accepted.push(proposal);
+      if (this.accepted.some(({ payload }) => isDeepStrictEqual(payload, proposal.payload))) return null;
+      const objection = objectionTo(proposal, this.brief, this.accepted);
+      if (objection === null) this.accepted.push(proposal);
       return objection;
     } catch (error) {
       if (error instanceof InvalidFieldsError) return error.message;
       throw error;
     }
-  };
-  const drafts = lists.flatMap((list): unknown[] => (Array.isArray(list) ? list : []));
-  return drafts.slice(0, MAX_DRAFTS).flatMap((draft, place) => {
-    const reason = accepted.length < brief.limit ? objectionToDraft(draft) : null;
-    if (reason === null) return [];
-    const given =
-      isJsonObject(draft) && typeof draft.description === 'string' ? draft.description.trim() : '';
-    return [
-      storable({
-        description: abridged(given, 200) || `Proposal ${place + 1}`,
-        reason: abridged(reason, 1000),
-      }),
-    ];
-  });
+  }
 }

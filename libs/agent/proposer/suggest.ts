@@ -11,10 +11,11 @@ import { Clock } from '../builtin/clock.js';
 import { openModel } from '../builtin/model.js';
 import { boundedEmitter } from '../builtin/recorder.js';
 import { Transcript } from '../builtin/transcript.js';
-import { type Dropped, takeDrafts } from './drafts.js';
+import { Drafts, type Dropped } from './drafts.js';
 import { requestFor, submitTool, SYSTEM } from './instructions.js';
 
 const MAX_SECONDS = 600;
+const NO_LIST = 'It holds no call of submit_proposals with a list of proposals.';
 
 export interface SuggestOptions {
   /** Unset, rules propose. */
@@ -52,43 +53,38 @@ async function consult(
   );
   transcript.say([], requestFor(dossierOf(brief, model.redact), brief.limit));
 
-  const proposals: Proposal[] = [];
-  let dropped: Dropped[] = [];
+  const drafts = new Drafts(brief);
   for (let isRepair = false; ; isRepair = true) {
     const answer = await transcript.reply();
     if ('stop' in answer) {
       const { stop, failure } = answer;
       if (failure?.kind === 'endpoint' || (failure?.kind === 'rejected' && !isRepair))
         throw model.misconfigured(failure);
-      const reason = `The proposer stopped at ${stop.reason}. ${stop.detail ?? ''}`.trim();
-      return { proposals, dropped: isRepair ? dropped : [{ description: "The proposer's request", reason }] };
+      return outcome(`The proposer stopped at ${stop.reason}. ${stop.detail ?? ''}`.trim());
     }
-    const { text, calls } = model.redact({ text: answer.value.text, calls: answer.value.calls });
+    const { text, calls, ending } = answer.value;
     emit({ type: 'model_reply', text, usage: answer.usage, simulated: answer.simulated });
-    if (answer.value.ending === 'refusal')
-      return {
-        proposals,
-        dropped: [...dropped, { description: "The proposer's request", reason: 'The model refused it.' }],
-      };
+    if (ending === 'refusal') return outcome('The model refused the request.');
 
     // Unredacted, so that a payload with a key in it is refused for that, and not tried with a hole in it.
-    const before = proposals.length;
-    const faults = model.redact(takeDrafts(answer.value.calls, brief, proposals));
-    // What was sent back and never came again is dropped for its first reason.
-    dropped = faults.length > 0 ? faults : dropped.slice(proposals.length - before);
-    const isDone = isRepair || faults.length === 0 || proposals.length >= brief.limit;
-    const complaints = faults.map(({ description, reason }) => `${description}: ${reason}`).join('\n\n');
-    const output = isDone
-      ? complaints || 'Received.'
-      : `Repair these and submit them again, or leave them out.\n\n${complaints}`;
+    const hasList = drafts.take(calls);
+    const complaint = hasList ? drafts.complaint : NO_LIST;
     const results = calls.map(({ id: callId, name, input }) => {
-      const result = { callId, output, isError: faults.length > 0 };
+      const result = { callId, output: complaint ?? 'Received.', isError: complaint !== undefined };
       emit({ type: 'tool_call', callId, tool: name, input });
       emit({ type: 'tool_result', ...result });
       return result;
     });
-    if (isDone) return { proposals, dropped };
-    transcript.say(results, results.length === 0 ? output : undefined);
+    if (isRepair || complaint === undefined) return outcome(hasList ? undefined : NO_LIST);
+    transcript.say(results, results.length === 0 ? complaint : undefined);
+  }
+
+  /** `failure` is reported only where there is nothing else to report. */
+  function outcome(failure: string | undefined): Suggestions {
+    const { accepted, dropped } = drafts;
+    if (failure !== undefined && accepted.length + dropped.length === 0)
+      return { proposals: [], dropped: [{ description: "The proposer's reply", reason: failure }] };
+    return { proposals: accepted, dropped: model.redact(dropped) };
   }
 }
 

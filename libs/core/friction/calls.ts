@@ -71,7 +71,7 @@ function pathsOf(input: unknown): string[] {
 
 /** Codex gives a command as its arguments, most often those of `bash -lc`. */
 function commandOf(input: unknown): string {
-  const argv = list(input, 'command', 'cmd').map(String);
+  const argv = list(input, 'command', 'cmd').filter((word) => typeof word === 'string');
   const line = typeof input === 'string' ? input : text(input, 'command', 'cmd');
   if (line !== undefined) return /^\S*sh -l?c (['"])([^]*)\1$/.exec(line)?.[2] ?? line;
   return argv.length === 3 && /^-l?c$/.test(argv[1] ?? '') ? (argv[2] ?? '') : argv.join(' ');

@@ -147,3 +147,30 @@ describe('guardrails on a gain in success', () => {
     expect(runOnce({ tasks: 20, policy: { tolerances } }, agent).verdict).toBe(verdict);
   });
 });
+
+describe('guardrails on bursty friction', () => {
+  const helpful =
+    (scale: number | null, extra = 0): Agent =>
+    (arm, _task, random) => {
+      const passed = random() < (arm === 'baseline' ? 0.3 : 0.7);
+      const burst = () => Math.floor((scale ?? 0) * randomFactor(random, 1.5));
+      const counts = {
+        repeated_errors: burst() + (arm === 'candidate' ? extra : 0),
+        retracements: burst(),
+        avoidable_prompts: burst(),
+        missing_tool_failures: burst(),
+      };
+      return trial(passed, scale === null ? {} : counts);
+    };
+  const run = (agent: Agent) => runMany(200, { tasks: 40 }, agent);
+  const meanPairs = (agent: Agent) => mean(run(agent).map(({ pairs }) => pairs));
+
+  it.each([0.3, 1, 3])('neither spoil a gain nor delay it long, with counts of about %d', (scale) => {
+    expect(shareOf(run(helpful(scale)), 'tradeoff')).toBeLessThan(0.01);
+    expect(meanPairs(helpful(scale))).toBeLessThan(meanPairs(helpful(null)) + 10);
+  });
+
+  it('still catch three more errors a trial', () => {
+    expect(shareOf(run(helpful(0.5, 3)), 'tradeoff')).toBeGreaterThan(0.85);
+  });
+});

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { AmountEvidence } from './amount-evidence.js';
 import type { Levels } from './bettor.js';
-import { DropEvidence } from './drop-evidence.js';
+import { dropBettor, DropEvidence } from './drop-evidence.js';
 import { judgeGuardrails, type Guardrail } from './guardrails.js';
 import { Health, unreportedWarning } from './health.js';
 import { AMOUNTS, metricSchema, type Amount, type Measures, type Metric, type Pair } from './metrics.js';
@@ -53,7 +53,12 @@ export class Gate {
     this.saving = primary === 'objective_success' ? undefined : this.evidenceOn(primary);
     this.success = this.saving
       ? new SuccessEvidence(-policy.successMargin, policy.successMargin, this.levels)
-      : new SuccessEvidence(0, policy.minEffect, this.levels, drop);
+      : new SuccessEvidence(
+          0,
+          policy.minEffect,
+          this.levels,
+          drop === undefined ? undefined : dropBettor(drop),
+        );
     this.watch = drop === undefined ? undefined : new DropEvidence(drop);
   }
 

@@ -1,8 +1,7 @@
 import type { Bettor } from './bettor.js';
 
 /** Until pairs say otherwise, a fifth of them are taken to differ. The guess weighs as much as 30 pairs. */
-const PRIOR_DISCORDANCE = 0.2;
-const PRIOR_PAIRS = 30;
+const USUAL_PRIOR = { discordance: 0.2, pairs: 30 };
 /** Kelly's stake is best for known odds. With estimated ones, staking too much costs more than too little. */
 const KELLY_FRACTION = 0.9;
 const MAX_STAKE = 0.8;
@@ -28,6 +27,7 @@ export class SuccessBettor implements Bettor {
     private readonly boundary: number,
     private readonly sought: number,
     private readonly temper: 'bold' | 'steady',
+    private readonly prior = USUAL_PRIOR,
   ) {}
 
   add(difference: number): void {
@@ -61,7 +61,8 @@ export class SuccessBettor implements Bettor {
     const pairs = this.stakes.length;
     const observed = (this.sum - Math.sqrt(this.discordant + 1) / 2) / (pairs + 5);
     const mean = this.temper === 'bold' ? Math.max(this.sought, observed) : this.sought;
-    const discordance = (this.discordant + PRIOR_DISCORDANCE * PRIOR_PAIRS) / (pairs + PRIOR_PAIRS);
+    const discordance =
+      (this.discordant + this.prior.discordance * this.prior.pairs) / (pairs + this.prior.pairs);
     const a = this.boundary * (1 - discordance);
     const b = discordance - mean * this.boundary;
     const c = mean - this.boundary;

@@ -15,7 +15,6 @@ export class SuccessEvidence {
   private baselinePassed = 0;
   private candidatePassed = 0;
   private readonly gain: SuccessBettor;
-  private readonly harm: SuccessBettor;
   private readonly futility: SuccessBettor;
   private readonly goals: Levels;
   /** The bounds hold at all times at once, so one that settled a question stays in force. */
@@ -26,11 +25,10 @@ export class SuccessEvidence {
     private readonly boundary: number,
     effect: number,
     private readonly levels: Levels,
-    harmSought = CLEAR_HARM,
+    private readonly harm = new SuccessBettor(0, CLEAR_HARM, 'bold'),
   ) {
     // A margin is so narrow that a bold bettor would mostly chase noise.
     this.gain = new SuccessBettor(boundary, boundary + effect, boundary < 0 ? 'steady' : 'bold');
-    this.harm = new SuccessBettor(0, harmSought, 'bold');
     this.futility = new SuccessBettor(-effect, 0, 'steady');
     this.goals = { gain: -Math.log(levels.gain), harm: -Math.log(levels.harm) };
   }
