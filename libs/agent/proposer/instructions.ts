@@ -28,13 +28,19 @@ export const draftSchema = proposalSchema.extend({
   metric: metricSchema,
 });
 
-/** What every agent reads. The built-in one honours all else that can be written as text. */
-const COMMON_KINDS = ['cached_procedure', 'note', 'skill', 'system_prompt', 'removal'];
+const READ_BY_ANY_AGENT = ['cached_procedure', 'note', 'skill', 'system_prompt', 'removal'];
+
+/** What is worth offering. The harness's own rules then judge each payload. */
+function isOffered(kind: string, agent: AgentConfig): boolean {
+  // It names a commit, which a model with no tools can't make.
+  if (kind === 'agent_source') return false;
+  if (kind === 'setting') return agent.kind !== 'command';
+  return agent.kind === 'builtin' || READ_BY_ANY_AGENT.includes(kind);
+}
 
 export function submitTool(agent: AgentConfig): ToolSpec {
-  const payloads = payloadSchema.options.filter(
-    (option) =>
-      agent.kind === 'builtin' || ('shape' in option && COMMON_KINDS.includes(option.shape.kind.value)),
+  const payloads = payloadSchema.options.filter((option) =>
+    isOffered('shape' in option ? option.shape.kind.value : 'setting', agent),
   );
   const input = z.strictObject({ proposals: z.array(draftSchema.extend({ payload: z.union(payloads) })) });
   const { $schema: _dialect, ...parameters } = z.toJSONSchema(input, { io: 'input' });

@@ -25,6 +25,8 @@ async function serve(listener: RequestListener) {
 
 afterEach(() => vi.unstubAllEnvs());
 
+const LONG_REPLIES = { payloads: [{ kind: 'setting', key: 'maxOutputTokens', value: 32_000 }] };
+
 describe.each(PROVIDERS)('%s', (provider) => {
   const run = (replies: Parameters<typeof scripted>[0], options: Parameters<typeof runSession>[1] = {}) =>
     runSession(scripted(replies), { ...options, agent: { provider, ...options.agent } });
@@ -140,13 +142,16 @@ describe.each(PROVIDERS)('%s', (provider) => {
 
   test('goes on after replies that are cut off or malformed, and runs none of their calls', async () => {
     const deep = `{"path":${'['.repeat(20_000)}${']'.repeat(20_000)}}`;
-    const session = await run([
-      { reasoning: 'Only a thought', cutOff: true },
-      { ...touch, reasoning: 'Hm.', cutOff: true },
-      call('write', '{"path": "touched", oops'),
-      call('write', deep),
-      done,
-    ]);
+    const session = await run(
+      [
+        { reasoning: 'Only a thought', cutOff: true },
+        { ...touch, reasoning: 'Hm.', cutOff: true },
+        call('write', '{"path": "touched", oops'),
+        call('write', deep),
+        done,
+      ],
+      LONG_REPLIES,
+    );
     expect(session.stop).toEqual({ reason: 'completed' });
     expect(session.results).toEqual(
       [/cut off/, /not a JSON object/, /not a JSON object/].map((text) => expect.stringMatching(text)),
@@ -173,14 +178,17 @@ describe.each(PROVIDERS)('%s', (provider) => {
 
   test('keeps a key that the provider echoes out of the trace and the sandbox', async () => {
     vi.stubEnv('ANTHROPIC_API_KEY', KEY).stubEnv('OPENAI_API_KEY', KEY);
-    const session = await run([
-      {
-        text: `${'x'.repeat(15_990)}${KEY}${'x'.repeat(40_000)}`,
-        ...call('bash', { command: `echo ${KEY} > seen; env >> seen` }),
-      },
-      call('shell', { command: 'env >> seen' }),
-      status(400, { message: KEY }),
-    ]);
+    const session = await run(
+      [
+        {
+          text: `${'x'.repeat(15_990)}${KEY}${'x'.repeat(40_000)}`,
+          ...call('bash', { command: `echo ${KEY} > seen; env >> seen` }),
+        },
+        call('shell', { command: 'env >> seen' }),
+        status(400, { message: KEY }),
+      ],
+      LONG_REPLIES,
+    );
     expect(await session.file('seen')).toMatch(/^\[redacted]\n[^]*PATH=/);
     expect(JSON.stringify([session.events, session.stop, await session.file('seen')])).not.toContain(
       KEY.slice(0, 10),
