@@ -11,7 +11,7 @@ export interface Conditions {
 
 /** Equal for conditions under which trials of one task and harness are draws from one distribution. */
 export function agentDigest({ agent, policy }: Conditions): string {
-  const price = agent.kind === 'builtin' ? policy.prices[agent.model] : undefined;
+  const price = 'model' in agent ? policy.prices[agent.model] : undefined;
   return digestOf({ agent, limits: policy.limits, budget: policy.budgets.trial, price });
 }
 

@@ -1,5 +1,6 @@
-import type { AgentConfig } from './agent-config.js';
+import { type AgentConfig, PROGRAMS, sourceOf } from './agent-config.js';
 import { compareText, digestOf } from './digest.js';
+import { isAmong } from './payloads/builtins.js';
 import type { Settings } from './payloads/controls.js';
 import { type Artifact, ofKind, type Payload, slotOf } from './payloads/payload.js';
 import { danglingReferences, overruling } from './payloads/references.js';
@@ -43,15 +44,29 @@ export function settingsOf(harness: Harness): Settings {
 }
 
 const INSTRUCTION_KINDS = ['system_prompt', 'cached_procedure', 'note', 'skill'] as const;
+/** Pawl enforces these itself, at the model's route. */
+const ROUTED_SETTINGS = ['maxTurns', 'maxWallSeconds'] as const;
+
+/** Why the agent would run the same with this artifact as without it, if it would. */
+export function whyUnhonoured(artifact: Artifact, agent: AgentConfig): string | undefined {
+  if (artifact.kind === 'agent_source') {
+    const source = sourceOf(agent);
+    return source ? undefined : 'that needs a command or acp agent with `source:` in pawl.yaml';
+  }
+  if (artifact.kind === 'skill' && artifact.files && !(agent.kind in PROGRAMS))
+    return 'only claude-code and codex read the files beside a SKILL.md';
+  if (agent.kind === 'builtin' || isAmong(INSTRUCTION_KINDS, artifact.kind)) return undefined;
+  if (agent.kind === 'command')
+    return `it only reads AGENTS.md. Use ${INSTRUCTION_KINDS.join(', ')}, or the builtin agent`;
+  if (artifact.kind === 'setting' && isAmong(ROUTED_SETTINGS, artifact.key)) return undefined;
+  return `it has its own tools and controls. Use ${INSTRUCTION_KINDS.join(', ')}, the settings ${ROUTED_SETTINGS.join(' and ')}, or the builtin agent`;
+}
 
 function unhonoured(harness: Harness, agent: AgentConfig): string[] {
-  if (agent.kind === 'builtin') return [];
-  return harness.artifacts
-    .filter((artifact) => !INSTRUCTION_KINDS.some((kind) => kind === artifact.kind))
-    .map(
-      (artifact) =>
-        `A ${agent.kind} agent can't honour ${slotOf(artifact)}: it only reads AGENTS.md. Use ${INSTRUCTION_KINDS.join(', ')}, or the builtin agent.`,
-    );
+  return harness.artifacts.flatMap((artifact) => {
+    const reason = whyUnhonoured(artifact, agent);
+    return reason ? [`A ${agent.kind} agent can't honour ${slotOf(artifact)}: ${reason}.`] : [];
+  });
 }
 
 function excesses({ artifacts }: Harness): string[] {
@@ -76,6 +91,8 @@ export function harnessProblems(harness: Harness, agent: AgentConfig, change?: P
     ...excesses(harness),
   ];
   if (change === undefined || change.kind === 'removal') return problems;
+  const isBase = change.kind === 'agent_source' && change.tree === sourceOf(agent)?.tree;
+  if (isBase) return [...problems, 'That commit has the same files as agent.source.commit in pawl.yaml.'];
   const reason = overruling(harness.artifacts, change);
   return reason ? [...problems, `${slotOf(change)} ${reason}; change that first.`] : problems;
 }
@@ -90,10 +107,18 @@ export function guidanceOf({ artifacts }: Harness): string[] {
   ];
 }
 
-/** The harness as Markdown for an outside agent's AGENTS.md. Empty for the bare base. */
-export function instructionsOf(harness: Harness): string {
-  const skills = ofKind(harness.artifacts, 'skill')
+/** The skills in full, for an agent that can't load one on demand. */
+export function skillSectionsOf({ artifacts }: Harness): string[] {
+  return ofKind(artifacts, 'skill')
     .map(({ content }) => parseSkill(content))
     .map(({ name, description, body }) => `## Skill: ${name}\n\n${description}\n\n${body}`);
-  return [...guidanceOf(harness), ...skills].map((section) => `${section}\n`).join('\n');
+}
+
+export function joinSections(sections: readonly string[]): string {
+  return sections.map((section) => `${section}\n`).join('\n');
+}
+
+/** All of the harness that can be put as Markdown. Empty for the bare base. */
+export function instructionsOf(harness: Harness): string {
+  return joinSections([...guidanceOf(harness), ...skillSectionsOf(harness)]);
 }

@@ -1,5 +1,5 @@
 import type { Actor } from '#core/actor';
-import { withoutValues } from '#core/agent-config';
+import { sourceOf, withoutValues } from '#core/agent-config';
 import { changedSince, type Conditions } from '#core/conditions';
 import { digestOf } from '#core/digest';
 import { ConflictError, InvalidInputError, NotFoundError } from '#core/errors';
@@ -39,6 +39,8 @@ export class ProjectService {
     for (const digest of new Set(unknown.flatMap((task) => Object.values(task.files)))) {
       await checkTree(this.store, digest);
     }
+    const source = sourceOf(agent);
+    if (source) await checkTree(this.store, source.tree);
     return this.store.transaction(async (tables) => {
       const conditions: Conditions = { suiteDigest: await tables.suites.put(tasks), agent, policy };
       const isNew = await tables.projects.create(name, conditions, checkout);

@@ -1,30 +1,20 @@
 import { join } from 'node:path';
-import type { Agent, Stop } from '#agent/agent';
-import { builtinAgent } from '#agent/builtin/builtin-agent';
-import { commandAgent, secretsOf } from '#agent/command/command-agent';
-import type { AgentConfig } from '#core/agent-config';
+import type { Stop } from '#agent/agent';
 import { ConfigurationError } from '#core/errors';
-import { instructionsOf } from '#core/harness';
 import { DEFAULT_BUDGET } from '#core/limits';
 import { redactor } from '#core/redact';
 import { storable } from '#core/text';
 import type { TraceEvent } from '#core/trace';
-import type { SandboxOptions } from '#sandbox/confinement';
 import { withSandbox } from '#sandbox/open-sandbox';
 import type { Sandbox } from '#sandbox/sandbox';
+import type { Actor, ReadyActor } from './actor.js';
+import type { Stage } from './agent-source.js';
 import { type Checkout, MAX_NEW_FILES, type Survey, survey } from './changes.js';
 import { addInstructions } from './instructions.js';
 import { TooManyFilesError } from './scan.js';
-import type { SandboxBasics } from './setup.js';
-import type { AgentPlan, SessionPlan, TrialHooks } from './trial-plan.js';
+import type { SessionPlan, TrialHooks } from './trial-plan.js';
 
-/** Whoever works in the worktree: an agent, or a task's `solve` command. */
-export interface Actor {
-  agent: Agent;
-  access?: Pick<SandboxOptions, 'mounts' | 'network'>;
-  /** For AGENTS.md, where the agent does not take the harness itself. */
-  instructions?: string;
-}
+export { type Actor, actorOf } from './actor.js';
 
 export type Assignment = Pick<SessionPlan, 'prompt' | 'harness' | 'budget' | 'startPatch' | 'extras'>;
 
@@ -35,31 +25,9 @@ export interface Attempt {
   found?: Survey;
 }
 
-export interface AttemptContext extends TrialHooks {
+export interface AttemptContext extends TrialHooks, Stage {
   checkout: Checkout;
-  basics: SandboxBasics;
   secrets: readonly string[];
-}
-
-export function actorOf({ agent, harness, prices }: AgentPlan, env: NodeJS.ProcessEnv): Actor {
-  switch (agent.kind) {
-    case 'builtin':
-      return { agent: builtinAgent(agent, { env, prices }) };
-    case 'command':
-      return {
-        agent: commandAgent(agent, { env }),
-        access: { mounts: agent.mounts, network: agent.network },
-        instructions: instructionsOf(harness),
-      };
-  }
-}
-
-/** The worker's keys, and whatever else of its environment the agent is given. */
-export function secretsFor(agent: AgentConfig, env: NodeJS.ProcessEnv): string[] {
-  const keys = Object.entries(env).flatMap(([name, value]) =>
-    name.endsWith('_API_KEY') && value ? [value] : [],
-  );
-  return [...keys, ...(agent.kind === 'command' ? secretsOf(agent, env) : [])];
 }
 
 /** An agent wrote the patch, so it is applied in the sandbox. */
@@ -80,17 +48,17 @@ async function applyPatch(patch: string, sandbox: Sandbox, signal: AbortSignal):
 }
 
 async function act(
-  { agent, access, instructions }: Actor,
+  { agent, access, placement, prepare }: ReadyActor,
   { prompt, harness, budget = {}, startPatch, extras }: Assignment,
-  { checkout: { worktree }, basics, signal }: AttemptContext,
+  { checkout: { worktree }, blobs, basics, signal }: AttemptContext,
   emit: (event: TraceEvent) => void,
 ): Promise<Attempt> {
   let removeInstructions: (() => Promise<void>) | undefined;
   const options = { ...basics, ...access, worktree: worktree.root, folder: join(worktree.folder, 'agent') };
   const attempt = await withSandbox(options, async (sandbox) => {
     if (startPatch) await applyPatch(startPatch, sandbox, signal);
-    if (instructions !== undefined)
-      removeInstructions = await addInstructions(worktree, sandbox, instructions, signal);
+    await prepare?.(sandbox, { blobs, basics, signal });
+    if (placement) removeInstructions = await addInstructions(worktree, sandbox, placement, signal);
     const began = performance.now();
     const stop = await agent({
       ...extras,
@@ -120,8 +88,9 @@ export async function attempt(
   const redact = redactor(context.secrets);
   const emit = (event: TraceEvent): void => context.emit(storable(redact(event)));
   emit({ type: 'prompt', text: assignment.prompt });
-  const result: Attempt = actor
-    ? await act(actor, assignment, context, emit)
+  const ready = typeof actor === 'function' ? await actor() : actor;
+  const result: Attempt = ready
+    ? await act(ready, assignment, context, emit).finally(ready.close)
     : { stop: { reason: 'completed' }, seconds: 0 };
   try {
     result.found = await survey(context.checkout, context.signal);

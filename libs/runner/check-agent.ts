@@ -1,9 +1,11 @@
 import { endpointOf } from '#agent/builtin/providers/connect';
-import { commandAgent } from '#agent/command/command-agent';
+import { variablesOf } from '#agent/command/command-agent';
+import { upstreamOf } from '#agent/route/upstream';
 import type { AgentConfig } from '#core/agent-config';
 
-/** Throws the ConfigurationError that the agent's first session would, without running or spending anything. */
+/** Throws the ConfigurationError that a missing key or variable would cause, without running or spending anything. */
 export function checkAgent(agent: AgentConfig, env: NodeJS.ProcessEnv): void {
   if (agent.kind === 'builtin') endpointOf(agent, env);
-  else commandAgent(agent, { env });
+  else variablesOf(agent, env);
+  if (agent.kind !== 'builtin' && agent.kind !== 'command') upstreamOf(agent, env);
 }

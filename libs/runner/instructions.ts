@@ -1,30 +1,70 @@
-import { appendFile, lstat, readFile, realpath } from 'node:fs/promises';
+import { appendFile, lstat, readdir, readFile, realpath, rmdir } from 'node:fs/promises';
+import { type AgentConfig, PROGRAMS } from '#core/agent-config';
+import { agentFiles, LAYOUTS, layoutOf } from '#core/agent-files';
 import { ConfigurationError } from '#core/errors';
 import { MAX_FILE_BYTES } from '#core/file-tree';
+import type { Harness } from '#core/harness';
+import { ofKind } from '#core/payloads/payload';
+import { parseSkill } from '#core/payloads/skill';
 import { isWithin, realPathOf } from '#sandbox/host';
 import type { Sandbox } from '#sandbox/sandbox';
-import { unlock } from './scan.js';
+import { type Entry, unlock } from './scan.js';
 import { EXCLUDE_FILE, textFile } from './start-repository.js';
-import { type FileContent, toBytePath, type Worktree } from './worktree.js';
+import { type BytePath, type FileContent, parentsOf, toBytePath, type Worktree } from './worktree.js';
 
-const FILE = 'AGENTS.md';
+// Text is handled one character to a byte here, so that the task's own files keep their encoding.
 
-// Text is handled one character to a byte here, so that the task's own file keeps its encoding.
+const SKILL_FOLDERS = [...new Set(Object.values(LAYOUTS).flatMap(({ skills }) => skills))];
+const INSTRUCTIONS = [...LAYOUTS['claude-code'].instructions, 'CLAUDE.local.md', 'AGENTS.override.md'];
 
-async function originalFile(worktree: Worktree): Promise<FileContent | undefined> {
-  const entry = await unlock(worktree.at(FILE)).catch(() => undefined);
-  if (!entry) return undefined;
-  if (entry.kind === 'folder' || entry.kind === 'special') {
-    throw new ConfigurationError(
-      `The workspace's ${FILE} is not a file, so the harness has no place. Rename it.`,
-    );
-  }
-  return { path: FILE, mode: entry.kind, content: await worktree.read(FILE, entry.kind) };
+/** How a harness stands in a worktree. */
+export interface Placement {
+  files: FileContent[];
+  /** Files and folders of the task that would mask or double the harness. */
+  displaced: string[];
+  /** The first file goes after the task's own text, and not in its place. */
+  appends: boolean;
 }
 
-/** A link is followed only to a file in the worktree: this runs on the host. */
-async function ownText(worktree: Worktree): Promise<string> {
-  const path = await realPathOf(worktree.at(FILE).toString());
+export function placementOf(harness: Harness, agent: AgentConfig): Placement {
+  const files = agentFiles(harness, layoutOf(agent)).map(({ path, content, executable }): FileContent => ({
+    path: toBytePath(path),
+    mode: executable ? 'executable' : 'file',
+    content: Buffer.from(content),
+  }));
+  if (agent.kind in PROGRAMS)
+    return { files, displaced: [...INSTRUCTIONS, ...SKILL_FOLDERS], appends: false };
+  // Other agents may load the repository's skills by themselves, and their harness does not begin with those.
+  const namesakes = ofKind(harness.artifacts, 'skill').flatMap(({ content }) =>
+    SKILL_FOLDERS.map((folder) => toBytePath(`${folder}/${parseSkill(content).name}/SKILL.md`)),
+  );
+  if (agent.kind === 'acp') return { files, displaced: [...INSTRUCTIONS, ...namesakes], appends: false };
+  return { files, displaced: namesakes, appends: ofKind(harness.artifacts, 'system_prompt').length === 0 };
+}
+
+/** What is at the path or, since this runs on the host and must follow no link, the first thing in its way. */
+async function look(worktree: Worktree, path: BytePath): Promise<[BytePath, Entry | undefined]> {
+  for (const step of ['', ...parentsOf(path), path]) {
+    const entry = await unlock(worktree.at(step)).catch(() => undefined);
+    if (entry?.kind !== 'folder' || step === path) return [step, entry];
+  }
+  return [path, undefined];
+}
+
+async function filesAt(worktree: Worktree, place: BytePath): Promise<FileContent[]> {
+  const [path, entry] = await look(worktree, place);
+  if (!entry || entry.kind === 'special') return [];
+  if (entry.kind !== 'folder')
+    return [{ path, mode: entry.kind, content: await worktree.read(path, entry.kind) }];
+  const files: FileContent[] = [];
+  for (const name of await readdir(worktree.at(path), 'latin1'))
+    files.push(...(await filesAt(worktree, `${path}/${name}`)));
+  return files;
+}
+
+/** A link is followed only to a file in the worktree. */
+async function ownText(worktree: Worktree, file: BytePath): Promise<string> {
+  const path = await realPathOf(worktree.at(file).toString());
   const isOwn = path && isWithin(path, await realpath(worktree.root)) && (await lstat(path)).isFile();
   return isOwn ? readFile(path, 'latin1') : '';
 }
@@ -40,38 +80,77 @@ function withoutAddition(text: string, own: string, addition: string): string {
     .join('\n');
 }
 
+/** The task's own text, with what the agent wrote into the one that was laid in its place. */
+function withAgentsEdit(now: string, laid: string, own: string): string {
+  if (laid.startsWith(own)) return withoutAddition(now, own, laid.slice(own.length));
+  return own + withoutAddition(now, '', laid).replace(/^\n+$/, '');
+}
+
+async function discardFolders(worktree: Worktree, file: BytePath): Promise<void> {
+  for (const folder of parentsOf(file).toReversed()) await rmdir(worktree.at(folder)).catch(() => undefined);
+}
+
 /**
- * Adds the harness to AGENTS.md, out of git's sight. The file is there even for an empty harness,
- * so that the arms differ in its text alone. The returned function takes the addition out again,
- * and keeps what the agent itself wrote there.
+ * Lays the harness where the agent reads it, out of git's sight. The instructions' file is there even
+ * for an empty harness, so that the arms differ in its text alone. The returned function brings the
+ * task's own files back, and keeps what the agent itself wrote.
  */
 export async function addInstructions(
   worktree: Worktree,
   sandbox: Sandbox,
-  instructions: string,
+  { files, displaced, appends }: Placement,
   signal: AbortSignal,
 ): Promise<() => Promise<void>> {
-  const original = await originalFile(worktree);
-  const own = await ownText(worktree);
-  const separator = own === '' || instructions === '' ? '' : own.endsWith('\n') ? '\n' : '\n\n';
-  const addition = separator + toBytePath(instructions);
-  if (original) {
-    await sandbox.run({
-      argv: ['git', 'update-index', '--skip-worktree', FILE],
-      timeoutSeconds: 120,
-      signal,
-    });
+  const laid = new Map<BytePath, { text: string; own: string }>();
+  for (const { path, content } of files) {
+    const [found, entry] = await look(worktree, path);
+    if (found === path && (entry?.kind === 'folder' || entry?.kind === 'special'))
+      throw new ConfigurationError(
+        `The workspace's ${path} is not a file, so the harness has no place. Rename it.`,
+      );
+    const [own, text] = [await ownText(worktree, path), Buffer.from(content).toString('latin1')];
+    const separator = own === '' || text === '' ? '' : own.endsWith('\n') ? '\n' : '\n\n';
+    laid.set(path, { own, text: appends ? own + separator + text : text });
   }
-  await appendFile(worktree.at(EXCLUDE_FILE), `/${FILE}\n`);
-  await worktree.lay([textFile(FILE, own + addition)]);
+  const originals = new Map<BytePath, FileContent>();
+  for (const place of new Set([...laid.keys(), ...displaced]))
+    for (const file of await filesAt(worktree, place)) originals.set(file.path, file);
+
+  if (originals.size > 0) {
+    const script =
+      'xargs -0 git --literal-pathspecs ls-files -z -- | git update-index -z --skip-worktree --stdin';
+    const stdin = Buffer.from([...originals.keys()].join('\0'), 'latin1');
+    await sandbox.run({ argv: ['bash', '-c', script], stdin, timeoutSeconds: 120, signal });
+  }
+  for (const path of originals.keys()) {
+    await worktree.discard(path);
+    await discardFolders(worktree, path);
+  }
+  // A folder that stands in for a link is itself new to git.
+  const excluded = [...laid.keys()].map((path) => parentsOf(path).find((up) => originals.has(up)) ?? path);
+  const patterns = excluded.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/\n/g, '?')}\n`);
+  await appendFile(worktree.at(EXCLUDE_FILE), patterns.join(''), 'latin1');
+  await worktree.lay(
+    files.map((file) => ({ ...textFile(file.path, laid.get(file.path)?.text ?? ''), mode: file.mode })),
+  );
 
   return async () => {
-    await unlock(worktree.at(''));
-    const entry = await unlock(worktree.at(FILE)).catch(() => undefined);
-    if ((entry?.kind !== 'file' && entry?.kind !== 'executable') || entry.size > MAX_FILE_BYTES) return;
-    const text = withoutAddition(await readFile(worktree.at(FILE), 'latin1'), own, addition);
-    if (text !== own) await worktree.lay([textFile(FILE, text)]);
-    else if (original) await worktree.lay([original]);
-    else await worktree.discard(FILE);
+    for (const { path, mode } of files) {
+      const { text = '', own = '' } = laid.get(path) ?? {};
+      const [found, entry] = await look(worktree, path);
+      const isFile = found === path && (entry?.kind === 'file' || entry?.kind === 'executable');
+      const now = isFile && entry.size <= MAX_FILE_BYTES && (await readFile(worktree.at(path), 'latin1'));
+      const kept = now !== false && withAgentsEdit(now, text, own);
+      if (kept === own) {
+        await worktree.discard(path);
+        await discardFolders(worktree, path);
+        continue;
+      }
+      // What the agent did to this file stands, be it an edit or its removal.
+      originals.delete(path);
+      if (kept !== false) await worktree.lay([{ ...textFile(path, kept), mode }]);
+    }
+    for (const original of originals.values())
+      if (!(await look(worktree, original.path))[1]) await worktree.lay([original]);
   };
 }

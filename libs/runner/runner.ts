@@ -4,7 +4,9 @@ import { InfrastructureError, messageOf, PawlError } from '#core/errors';
 import type { Isolation, TrialResult } from '#core/trial';
 import { pruneCache } from '#sandbox/folder-cache';
 import { chooseIsolation, NoSandboxError } from '#sandbox/probe';
-import { actorOf, attempt, type AttemptContext, secretsFor } from './attempt.js';
+import { actorOf, secretsFor } from './actor.js';
+import { preflight } from './agent-source.js';
+import { attempt, type AttemptContext } from './attempt.js';
 import { reclaimCheckouts, withCheckout } from './checkouts.js';
 import { diffOf, FOR_APPLY } from './diff.js';
 import { type StartRecipe, startRepository } from './start-repository.js';
@@ -46,7 +48,7 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
   }
 
   async function inCheckout<T>(
-    plan: AgentPlan,
+    plan: AgentPlan & Partial<Pick<TrialPlan, 'mode' | 'candidate'>>,
     recipe: StartRecipe,
     hooks: TrialHooks,
     work: (context: AttemptContext) => Promise<T>,
@@ -56,10 +58,14 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
       signal.throwIfAborted();
       const privatePaths = [...plan.privatePaths, home];
       const basics = { isolation: await isolationFor(plan), cache, env, limits: plan.limits, privatePaths };
-      const start = await startRepository(recipe, { blobs, basics, signal });
+      const stage = { blobs, basics, signal };
+      if ((plan.mode ?? 'agent') === 'agent')
+        for (const harness of [plan.candidate, plan.harness])
+          if (harness) await preflight(plan.agent, harness, stage);
+      const start = await startRepository(recipe, stage);
       const secrets = secretsFor(plan.agent, env);
       return await withCheckout(worktrees, start, signal, (checkout) =>
-        work({ checkout, basics, secrets, signal, emit: (event) => hooks.emit(event) }),
+        work({ ...stage, checkout, secrets, emit: (event) => hooks.emit(event) }),
       );
     } catch (error) {
       signal.throwIfAborted();
@@ -71,7 +77,7 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
     async runTrial(plan, hooks) {
       const { id, spec, files } = plan.task;
       const actor = trialActor(plan, env);
-      const recipe = { ...files, name: `task ${id}`, setup: spec.setup };
+      const recipe = { ...files, name: `task ${id}`, setup: spec.setup, setupFiles: spec.setupFiles };
       return inCheckout(plan, recipe, hooks, (context) => conductTrial(plan, actor, blobs, context));
     },
 

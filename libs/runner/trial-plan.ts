@@ -23,6 +23,8 @@ export interface AgentPlan {
 export interface TrialPlan extends AgentPlan {
   mode: TrialMode;
   task: Task;
+  /** The experiment's candidate. Its preflight must pass before a trial of either arm is scored. */
+  candidate?: Harness;
 }
 
 /** Real work on a repository: no task, and no grading. */

@@ -4,7 +4,7 @@ import type { Exit } from '#sandbox/sandbox';
 import type { Agent, Stop } from '../agent.js';
 import { OutputTrace } from './output-trace.js';
 
-const LIMIT_STOPS: Record<NonNullable<Exit['limit']>, Stop> = {
+export const LIMIT_STOPS: Record<NonNullable<Exit['limit']>, Stop> = {
   time: { reason: 'time_limit', detail: 'It was still running at budget.maxWallSeconds.' },
   output: {
     reason: 'output_limit',
@@ -17,7 +17,7 @@ const LIMIT_STOPS: Record<NonNullable<Exit['limit']>, Stop> = {
   },
 };
 
-function stopOf({ exitCode, limit }: Exit): Stop {
+export function stopOf({ exitCode, limit }: Exit): Stop {
   if (limit) return LIMIT_STOPS[limit];
   return exitCode === 0
     ? { reason: 'completed' }
@@ -29,7 +29,7 @@ export function secretsOf(config: Pick<CommandAgentConfig, 'env'>, env: NodeJS.P
   return Object.entries(config.env).flatMap(([name, value]) => (value === null ? (env[name] ?? []) : []));
 }
 
-function variablesOf(
+export function variablesOf(
   config: Pick<CommandAgentConfig, 'env'>,
   env: NodeJS.ProcessEnv,
 ): Record<string, string> {

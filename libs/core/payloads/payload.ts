@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { compareText, digestOf } from '../digest.js';
 import type { Layer } from '../layers.js';
+import { agentSourceSchema } from './agent-source.js';
 import { hookSchema, permissionSchema, settingSchema } from './controls.js';
 import { compositeToolSchema, scriptToolSchema } from './custom-tools.js';
 import { cachedProcedureSchema, noteSchema, systemPromptSchema } from './guidance.js';
@@ -22,6 +23,7 @@ const LAYERS = {
   setting: 'E',
   hook: 'E',
   permission: 'E',
+  agent_source: 'G',
 } as const satisfies Record<string, Layer>;
 
 export const PAYLOAD_KINDS = [...Object.keys(LAYERS), 'removal'];
@@ -48,6 +50,7 @@ export const payloadSchema = z
       settingSchema,
       hookSchema,
       permissionSchema,
+      agentSourceSchema,
       removalSchema,
     ],
     {
@@ -101,6 +104,7 @@ export function slotOf(artifact: Artifact): string {
     case 'setting':
       return `setting:${artifact.key}`;
     case 'system_prompt':
+    case 'agent_source':
       return artifact.kind;
   }
 }
@@ -126,8 +130,13 @@ function essenceOf(value: unknown, field = ''): unknown {
 
 /** Equal for payloads that differ only in spacing or title, so that rewording buys no second verdict. */
 export function fingerprintOf(payload: Payload): string {
-  if (payload.kind === 'skill') return digestOf(essenceOf({ kind: 'skill', ...parseSkill(payload.content) }));
+  if (payload.kind === 'skill')
+    return digestOf(essenceOf({ kind: 'skill', ...parseSkill(payload.content), files: payload.files }));
+  // An empty commit on top is the same agent.
+  if (payload.kind === 'agent_source') return digestOf({ ...payload, commit: undefined });
   // The name of a hook or a permission is only its title: nothing calls it.
   const isTitled = payload.kind === 'hook' || payload.kind === 'permission';
-  return digestOf(essenceOf({ ...payload, title: undefined, ...(isTitled && { name: undefined }) }));
+  return digestOf(
+    essenceOf({ ...payload, title: undefined, anchors: undefined, ...(isTitled && { name: undefined }) }),
+  );
 }

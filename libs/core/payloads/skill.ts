@@ -1,11 +1,14 @@
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { InvalidInputError, messageOf } from '../errors.js';
+import { relativePathSchema } from '../file-tree.js';
 import { textSchema } from '../text.js';
 import { documentSchema } from './fields.js';
 
 const FIELDS = 'name, description, license, compatibility, metadata and allowed-tools';
 const MAX_FRONTMATTER = 8000;
+export const MAX_SKILL_FILES = 100;
+const MAX_FILES_LENGTH = 500_000;
 
 /** As the Agent Skills specification has it. A vendor's own fields can carry hooks, which belong to layer E. */
 const frontmatterSchema = z.strictObject(
@@ -24,6 +27,9 @@ const frontmatterSchema = z.strictObject(
     compatibility: textSchema(500).optional(),
     metadata: z.record(z.string(), z.string()).optional(),
     'allowed-tools': z.string().optional(),
+    // Claude Code's, for its menu of commands. They change nothing that the model sees.
+    'argument-hint': z.unknown().optional(),
+    'user-invocable': z.string().optional(),
   },
   {
     error: (issue) =>
@@ -71,6 +77,31 @@ export function parseSkill(content: string): Skill {
   return { name: frontmatter.data.name, description: frontmatter.data.description.trim(), body: body.trim() };
 }
 
+function hasOwnPlaces(paths: readonly string[]): boolean {
+  return paths.every((path, at) =>
+    paths.every((other, to) => at === to || !`${other}/`.startsWith(`${path}/`)),
+  );
+}
+
+const filesSchema = z
+  .array(
+    z.strictObject({
+      path: relativePathSchema,
+      content: z.union([z.string().regex(/^\s*$/), documentSchema(MAX_FILES_LENGTH)], 'must be text'),
+      executable: z.literal(true).optional(),
+    }),
+  )
+  .min(1, 'is empty; leave it out')
+  .max(MAX_SKILL_FILES)
+  .refine(
+    (files) => files.reduce((sum, { content }) => sum + content.length, 0) <= MAX_FILES_LENGTH,
+    `hold more than ${MAX_FILES_LENGTH} characters together; shorten them`,
+  )
+  .refine(
+    (files) => files.length > MAX_SKILL_FILES || hasOwnPlaces(['SKILL.md', ...files.map(({ path }) => path)]),
+    'name SKILL.md, one path twice, or one as both a file and a folder',
+  );
+
 export const skillSchema = z.strictObject({
   kind: z.literal('skill'),
   content: documentSchema(40_000).superRefine((content, context) => {
@@ -80,4 +111,6 @@ export const skillSchema = z.strictObject({
       context.addIssue({ code: 'custom', message: messageOf(error) });
     }
   }),
+  /** Its scripts and references, beside SKILL.md. */
+  files: filesSchema.optional(),
 });

@@ -9,6 +9,7 @@ import type { Modification } from '#store/rows';
 import type { Change } from '../change.js';
 import { tasksOfSplit } from '../experiments/tasks.js';
 import { harnessOf, liveHarness } from '../live-harness.js';
+import { checkTree } from '../uploaded-trees.js';
 import { activeWith, candidateHarness, evidenceKeyOf } from './candidate.js';
 
 export interface Proposed {
@@ -42,6 +43,7 @@ export async function createModification(
   parentId: string | null,
   sessionId: string | null,
 ): Promise<Modification> {
+  if (payload.kind === 'agent_source') await checkTree(change.tables, payload.tree);
   const modification = await change.tables.modifications.create({
     projectId: change.project.id,
     description,

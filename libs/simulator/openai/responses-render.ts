@@ -3,7 +3,7 @@ import type { Rendering, ServerEvent } from '../protocol.js';
 import { newId, seal } from '../seal.js';
 import { countTokens, deltasOf } from '../tokens.js';
 import { SERVER_ERROR, secondsNow } from './provider.js';
-import type { ResponsesRequest } from './responses-request.js';
+import { type ResponsesRequest, toolsOf } from './responses-request.js';
 
 interface InputTokens {
   total: number;
@@ -25,7 +25,7 @@ export function reasoningIdOf(itemId: string): string | undefined {
 }
 
 export function renderResponse(request: ResponsesRequest, answer: Answer, input: InputTokens): Rendering {
-  const parts = partsOf(answer);
+  const parts = partsOf(answer, toolsOf(request));
   const cutOff = answer.stop === 'token_limit';
   const started = {
     id: newId('resp_'),
@@ -105,7 +105,10 @@ function usageOf(answer: Answer, { total, cached }: InputTokens): object {
   };
 }
 
-function partsOf({ compaction, reasoning, text, toolCalls, stop }: Answer): Part[] {
+function partsOf(
+  { compaction, reasoning, text, toolCalls, stop }: Answer,
+  tools: ResponsesRequest['tools'],
+): Part[] {
   const parts = compaction === undefined ? [] : [compactionPart(compaction)];
   const reasoningId = newId('rs_');
   const itemId = (prefix: string): string => (reasoning ? `${newId(prefix)}_${reasoningId}` : newId(prefix));
@@ -117,6 +120,13 @@ function partsOf({ compaction, reasoning, text, toolCalls, stop }: Answer): Part
     parts.push(messagePart(itemId('msg_'), text, stop === 'refusal', statusOf(toolCalls.length === 0)));
   for (const [index, { id, name, json }] of toolCalls.entries()) {
     const status = statusOf(index === toolCalls.length - 1);
+    if (tools.some((tool) => tool.type === 'custom' && tool.name === name)) {
+      const call = { id: itemId('ctc_'), type: 'custom_tool_call', call_id: id, name, input: json, status };
+      const steps = deltasOf(json).map((delta): Step => ['custom_tool_call_input.delta', { delta }]);
+      steps.push(['custom_tool_call_input.done', { input: json }]);
+      parts.push({ whole: call, start: { ...call, input: '', status: 'in_progress' }, steps });
+      continue;
+    }
     const whole = { id: itemId('fc_'), type: 'function_call', call_id: id, name, arguments: json, status };
     parts.push({
       whole,

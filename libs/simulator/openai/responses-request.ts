@@ -13,40 +13,6 @@ export type Content = z.infer<typeof contentSchema>;
 
 const id = z.string().nullish();
 
-const itemSchema = z.discriminatedUnion('type', [
-  z.strictObject({
-    type: z.literal('message').optional(),
-    id,
-    role: z.enum(['user', 'assistant', 'system', 'developer']),
-    content: contentSchema,
-    ...ignored('status', 'phase'),
-  }),
-  z.strictObject({
-    type: z.literal('function_call'),
-    id,
-    call_id: callIdSchema,
-    name: z.string().min(1),
-    arguments: z.string(),
-    ...ignored('status', 'caller', 'namespace'),
-  }),
-  z.strictObject({
-    type: z.literal('function_call_output'),
-    id,
-    call_id: callIdSchema,
-    output: contentSchema,
-    ...ignored('status', 'caller'),
-  }),
-  z.strictObject({
-    type: z.literal('reasoning'),
-    id,
-    summary: z.array(z.looseObject({ text: z.string() })),
-    encrypted_content: z.string().nullish(),
-    ...ignored('status', 'content'),
-  }),
-  z.strictObject({ type: z.literal('compaction'), id, encrypted_content: z.string() }),
-]);
-export type Item = z.infer<typeof itemSchema>;
-
 const toolSchema = z.discriminatedUnion('type', [
   functionSchema.extend({ type: z.literal('function') }),
   z.looseObject({
@@ -67,6 +33,54 @@ const toolSchema = z.discriminatedUnion('type', [
     ]),
   }),
 ]);
+
+const itemSchema = z.discriminatedUnion('type', [
+  z.strictObject({
+    type: z.literal('message').optional(),
+    id,
+    role: z.enum(['user', 'assistant', 'system', 'developer']),
+    content: contentSchema,
+    ...ignored('status', 'phase'),
+  }),
+  z.strictObject({
+    type: z.literal('function_call'),
+    id,
+    call_id: callIdSchema,
+    name: z.string().min(1),
+    arguments: z.string(),
+    ...ignored('status', 'caller', 'namespace'),
+  }),
+  z.strictObject({
+    type: z.enum(['function_call_output', 'custom_tool_call_output']),
+    id,
+    call_id: callIdSchema,
+    output: contentSchema,
+    ...ignored('status', 'caller', 'name'),
+  }),
+  z.strictObject({
+    type: z.literal('custom_tool_call'),
+    id,
+    call_id: callIdSchema,
+    name: z.string().min(1),
+    input: z.string(),
+    ...ignored('status', 'caller', 'namespace'),
+  }),
+  z.strictObject({
+    type: z.literal('additional_tools'),
+    id,
+    role: z.literal('developer'),
+    tools: z.array(toolSchema),
+  }),
+  z.strictObject({
+    type: z.literal('reasoning'),
+    id,
+    summary: z.array(z.looseObject({ text: z.string() })),
+    encrypted_content: z.string().nullish(),
+    ...ignored('status', 'content'),
+  }),
+  z.strictObject({ type: z.literal('compaction'), id, encrypted_content: z.string() }),
+]);
+export type Item = z.infer<typeof itemSchema>;
 
 export const compactRequestSchema = z.strictObject({
   ...ignored('prompt_cache_key', 'prompt_cache_options', 'prompt_cache_retention', 'service_tier'),
@@ -93,3 +107,13 @@ export const responsesRequestSchema = compactRequestSchema.extend({
     .nullish(),
 });
 export type ResponsesRequest = z.infer<typeof responsesRequestSchema>;
+
+const toolListSchema = z.array(toolSchema).catch([]);
+
+/** Wherever the request declares them: in `tools`, in an item, or within the default namespace. */
+export function toolsOf({ tools, input }: ResponsesRequest): ResponsesRequest['tools'] {
+  return [...tools, ...input.flatMap((item) => (item.type === 'additional_tools' ? item.tools : []))].flatMap(
+    (tool) =>
+      tool.type === 'namespace' && tool.name === 'functions' ? toolListSchema.parse(tool.tools) : [tool],
+  );
+}

@@ -51,7 +51,7 @@ function checkItem(item: Item, next: Item | undefined, stored: boolean): void {
       refuse(`Item '${item.id}' of type 'reasoning' was provided without its required following item.`);
     }
   }
-  if ('role' in item) {
+  if ('role' in item && item.type !== 'additional_tools') {
     const allowed =
       item.role === 'assistant' ? ['output_text', 'refusal'] : ['input_text', 'input_image', 'input_file'];
     const wrong = item.content.find(({ type }) => type !== 'plain' && !allowed.includes(type));
@@ -67,10 +67,10 @@ function checkCalls(input: readonly Item[]): void {
   const called = new Set<string>();
   const open = new Set<string>();
   for (const item of input) {
-    if (item.type === 'function_call') {
+    if (item.type === 'function_call' || item.type === 'custom_tool_call') {
       called.add(item.call_id);
       open.add(item.call_id);
-    } else if (item.type === 'function_call_output') {
+    } else if ('output' in item) {
       if (!called.has(item.call_id))
         refuse(`No tool call found for function call output with call_id ${item.call_id}.`);
       open.delete(item.call_id);

@@ -11,12 +11,13 @@ import {
   type Content,
   type Item,
   responsesRequestSchema,
+  toolsOf,
 } from './responses-request.js';
 import { checkInput } from './responses-rules.js';
 
 export const responsesEndpoint: Endpoint = (body) => {
   const request = parseOpenAiRequest(responsesRequestSchema, body);
-  const tools = checkedFunctions(request.tools.filter((tool) => tool.type === 'function'));
+  const tools = checkedFunctions(toolsOf(request).filter((tool) => tool.type === 'function'));
   checkInput(request, request.store !== false);
 
   const { prompt, ...conversation } = conversationOf(request, request.tools);
@@ -82,7 +83,10 @@ function conversationOf(
   const system = instructions ? [instructions] : [];
   const messages: Message[] = [];
   for (const item of items) {
-    const instructs = 'role' in item && (item.role === 'system' || item.role === 'developer');
+    const instructs =
+      'role' in item &&
+      item.type !== 'additional_tools' &&
+      (item.role === 'system' || item.role === 'developer');
     if (instructs && messages.length === 0) system.push(textOf(item.content));
     else addItem(messages, item);
   }
@@ -94,7 +98,13 @@ function addItem(messages: Message[], item: Item): void {
     case 'function_call':
       addToAssistant(messages, { toolCall: toolCallOf(item.call_id, item.name, item.arguments) });
       break;
+    case 'custom_tool_call':
+      addToAssistant(messages, { toolCall: { id: item.call_id, name: item.name, input: item.input } });
+      break;
+    case 'additional_tools':
+      break;
     case 'function_call_output':
+    case 'custom_tool_call_output':
       messages.push({ role: 'tool', callId: item.call_id, text: textOf(item.output), isError: false });
       break;
     case 'reasoning':

@@ -16,4 +16,5 @@ export function artifact(payload: unknown) {
   return payloadSchema.parse(payload) as Artifact;
 }
 
-export const ARTIFACT_KINDS = PAYLOAD_KINDS.filter((kind) => kind !== 'removal');
+/** Those of the built-in agent. */
+export const ARTIFACT_KINDS = PAYLOAD_KINDS.filter((kind) => kind !== 'removal' && kind !== 'agent_source');

@@ -1,0 +1,101 @@
+import type { RoutedAgentConfig } from '#core/agent-config';
+import { settingsOf } from '#core/harness';
+import type { SessionBudget } from '#core/limits';
+import type { Prices } from '#core/prices';
+import { redactor } from '#core/redact';
+import type { TraceEvent } from '#core/trace';
+import type { Sandbox } from '#sandbox/sandbox';
+import type { Agent, Session, Stop } from '../agent.js';
+import { Clock } from '../builtin/clock.js';
+import { boundedEmitter } from '../builtin/recorder.js';
+import { LIMIT_STOPS, secretsOf, variablesOf } from '../command/command-agent.js';
+import { OutputTrace } from '../command/output-trace.js';
+import { ModelRoute } from '../route/model-route.js';
+import type { RouteServer } from '../route/route-server.js';
+import { Sightings } from '../route/sightings.js';
+import { upstreamOf } from '../route/upstream.js';
+
+const TICK_MS = 100;
+/** Of tool calls and results, which a program can print without ever asking its model. */
+const MAX_STEPS = 20_000;
+
+/** What a program is started with. */
+export interface Launch {
+  prompt: string;
+  sandbox: Sandbox;
+  route: Pick<RouteServer, 'url' | 'placeholder'>;
+  /** The operator's variables. */
+  env: Record<string, string>;
+  /** Aborts when the session must end, for whatever reason. */
+  signal: AbortSignal;
+  emit: (event: TraceEvent) => void;
+  /** For what it prints beside its events. */
+  output: OutputTrace;
+}
+
+/** Runs one kind of program to its end, and turns its events into tool calls and results. */
+export type Driver = (launch: Launch) => Promise<Stop>;
+
+/** Each session has a clean home, so a follow-up is told what went before. */
+function promptOf({ prompt, history = [] }: Session): string {
+  const earlier = history.flatMap((event) => {
+    if (event.type === 'prompt') return [`User: ${event.text}`];
+    return event.type === 'model_reply' && event.text ? [`You: ${event.text}`] : [];
+  });
+  return earlier.length > 0
+    ? [`The conversation so far:`, ...earlier, `Now: ${prompt}`].join('\n\n')
+    : prompt;
+}
+
+export function routedAgent(
+  config: RoutedAgentConfig,
+  driver: Driver,
+  { server, env, prices }: { server: RouteServer; env: NodeJS.ProcessEnv; prices: Prices },
+): Agent {
+  return async (session) => {
+    const { harness, sandbox, meter } = session;
+    const upstream = upstreamOf(config, env);
+    const secrets = [upstream.secret, ...secretsOf(config, env)];
+    const limit = (key: keyof SessionBudget): number =>
+      Math.min(settingsOf(harness)[key] ?? session.budget[key], session.taskBudget?.[key] ?? Infinity);
+    const emit = boundedEmitter((event) => session.emit(event), redactor(secrets));
+    const clock = new Clock(limit('maxWallSeconds'));
+    const sightings = new Sightings(harness, emit);
+    const maxTurns = limit('maxTurns');
+    const route = new ModelRoute({ config, upstream, prices, maxTurns, meter, clock, sightings, emit });
+    server.serve((call, response) => route.handle(call, response));
+
+    const output = new OutputTrace((event) => session.emit(event), secrets);
+    const cancel = (): void => route.end(new Error('Cancelled.'));
+    session.signal.throwIfAborted();
+    session.signal.addEventListener('abort', cancel);
+    const timer = setInterval(() => {
+      if (clock.isUp() && !route.isWaiting) route.end(LIMIT_STOPS.time);
+    }, TICK_MS);
+    let steps = 0;
+    const [outcome] = await Promise.allSettled([
+      driver({
+        prompt: promptOf(session),
+        sandbox,
+        route: server,
+        env: variablesOf(config, env),
+        signal: route.signal,
+        emit: (event) => (++steps > MAX_STEPS ? route.end(LIMIT_STOPS.output) : route.record(event)),
+        output,
+      }),
+    ]);
+    clearInterval(timer);
+    session.signal.removeEventListener('abort', cancel);
+    await route.close();
+    output.end();
+    sightings.end();
+
+    session.signal.throwIfAborted();
+    if (route.ending instanceof Error) throw route.ending;
+    if (route.ending) return route.ending;
+    if (outcome.status === 'rejected') throw outcome.reason;
+    const { lastWord } = route;
+    const isExplained = outcome.value.reason === 'agent_error' || lastWord?.reason === 'refusal';
+    return isExplained && lastWord && !outcome.value.reason.endsWith('_limit') ? lastWord : outcome.value;
+  };
+}

@@ -1,0 +1,214 @@
+import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import type { RoutedAgentConfig } from '#core/agent-config';
+import { ConfigurationError, InfrastructureError, messageOf } from '#core/errors';
+import type { Meter } from '#core/meter';
+import { costOf, priceOf, type Prices } from '#core/prices';
+import type { TraceEvent } from '#core/trace';
+import type { Usage } from '#core/usage';
+import type { Stop } from '../agent.js';
+import { clip } from '../builtin/clip.js';
+import type { Clock } from '../builtin/clock.js';
+import { billOf, boundOf } from '../builtin/metering.js';
+import type { Failure } from '../builtin/providers/failure.js';
+import { Exchange } from './exchange.js';
+import { type ModelCall, sizeOf } from './request.js';
+import type { Sightings } from './sightings.js';
+import type { Upstream } from './upstream.js';
+
+const MAX_ATTEMPTS = 5;
+const FIRST_BACKOFF_MS = 500;
+/** A longer wait is better spent in the queue than in a worker's slot. */
+const MAX_WAIT_MS = 120_000;
+/** So that no agent can flood its provider into a rate limit, and have its trial retried. */
+const MAX_PARALLEL_CALLS = 8;
+const MAX_REFUSED_CALLS = 50;
+
+export interface RouteOptions {
+  config: RoutedAgentConfig;
+  upstream: Upstream;
+  prices: Prices;
+  maxTurns: number;
+  meter: Meter | undefined;
+  clock: Clock;
+  sightings: Sightings;
+  emit: (event: TraceEvent) => void;
+}
+
+/**
+ * Stands between one session's agent and its provider. It meters each call and records it as a turn,
+ * and it alone decides, from what the provider said, which failures are not the agent's.
+ */
+export class ModelRoute {
+  /** Why the route ended the session, if it did: with a result, or with an error that is none. */
+  ending: Stop | Error | undefined;
+  /** What the last call says of a session that ends by itself. */
+  lastWord: Stop | undefined;
+  private readonly ended = new AbortController();
+  private readonly inTurn = pLimit(MAX_PARALLEL_CALLS);
+  private readonly calls = new Set<Promise<void>>();
+  private readonly exchanges = new Set<Exchange>();
+  private readonly accepted = new Set<string>();
+  private held: TraceEvent[] = [];
+  private breaks: string[] = [];
+  private turns = 0;
+  private refusals = 0;
+  private hasBegun = false;
+
+  constructor(private readonly options: RouteOptions) {}
+
+  get signal(): AbortSignal {
+    return this.ended.signal;
+  }
+
+  /** Time runs out only on a provider that is talking. A silent one is queueing, or down. */
+  get isWaiting(): boolean {
+    return this.calls.size > 0 && ![...this.exchanges].some(({ isTalking }) => isTalking);
+  }
+
+  /** An agent starts on a tool call before the reply that holds it has ended. In the trace, the reply comes first. */
+  record(event: TraceEvent): void {
+    if ([...this.exchanges].some(({ reply }) => reply)) this.held.push(event);
+    else this.options.emit(event);
+  }
+
+  end(ending: Stop | Error): void {
+    if (!this.signal.aborted) this.ending = ending;
+    this.ended.abort();
+  }
+
+  async handle(call: ModelCall, response: ServerResponse): Promise<void> {
+    const work = this.inTurn(() => this.pass(call, response)).catch((error: unknown) =>
+      this.end(error instanceof Error ? error : new InfrastructureError(messageOf(error))),
+    );
+    if (call.protocol !== 'count_tokens') this.calls.add(work);
+    await work;
+    this.calls.delete(work);
+  }
+
+  /** Call once the agent is dead. */
+  async close(): Promise<void> {
+    const outage = this.breaks.at(-1);
+    if (outage) this.end(this.unavailable(outage));
+    this.ended.abort();
+    await Promise.all(this.calls);
+  }
+
+  private async pass(call: ModelCall, response: ServerResponse): Promise<void> {
+    const { upstream, maxTurns, sightings, clock } = this.options;
+    if (this.signal.aborted || response.destroyed) return;
+    if (call.protocol === 'count_tokens') {
+      const exchange = new Exchange(call, upstream, response);
+      await exchange.run(this.signal, () => undefined);
+      return exchange.finish();
+    }
+    if (this.turns >= maxTurns) return this.end({ reason: 'turn_limit' });
+    if (this.refusals >= MAX_REFUSED_CALLS) return this.end({ reason: 'agent_error', ...this.lastWord });
+    if (call.hasTools && !this.hasBegun && !sightings.holdsInstructions(call)) {
+      throw new ConfigurationError(
+        "The agent's first request held none of the harness's instructions, so both arms would be the same. Check that it reads the file that Pawl writes: for an acp agent, agent.instructions in pawl.yaml.",
+      );
+    }
+    this.hasBegun ||= call.hasTools;
+
+    this.turns += 1;
+    for (let number = 1; ; number++) {
+      const startedAt = clock.now();
+      const exchange = await this.attempt(call, response, startedAt);
+      if (!exchange || this.signal.aborted) return;
+      const { failure, reply } = exchange;
+      if (failure?.kind !== 'outage' || reply) {
+        if (failure) this.judge(call, exchange, failure, startedAt);
+        return exchange.finish();
+      }
+      const wait = exchange.retryAfterMs ?? FIRST_BACKOFF_MS * 2 ** (number - 1) * (0.75 + Math.random() / 4);
+      if (number === MAX_ATTEMPTS || wait > MAX_WAIT_MS) throw this.unavailable(failure.message);
+      clock.excuse(startedAt, clock.now() + wait);
+      await sleep(wait, undefined, { signal: this.signal });
+    }
+  }
+
+  /** Undefined if the session's budget can't hold it. */
+  private async attempt(
+    call: ModelCall,
+    response: ServerResponse,
+    startedAt: number,
+  ): Promise<Exchange | void> {
+    const { config, upstream, prices, meter, clock, sightings } = this.options;
+    const price = priceOf(call.body.model, prices);
+    const reservation = await meter?.reserve(boundOf(sizeOf(call), price), this.signal);
+    if (reservation === null)
+      return this.end({
+        reason: 'budget_limit',
+        detail: 'The next model call might have passed policy.budgets.trial.',
+      });
+    clock.excuse(startedAt);
+
+    const exchange = new Exchange(call, upstream, response);
+    this.exchanges.add(exchange);
+    await exchange.run(this.signal, () => {
+      if (call.body.stream) clock.excuse(startedAt);
+      this.accepted.add(call.envelope);
+      sightings.see(call);
+    });
+    this.exchanges.delete(exchange);
+    const tokens = exchange.reply?.tokens;
+    const usage = tokens ? { ...tokens, costUsd: costOf(tokens, price) } : null;
+    reservation?.settle(billOf(tokens, price));
+    this.recordCall(call, exchange, usage);
+    if (config.simulated && exchange.reply && !exchange.isSimulated) {
+      throw new ConfigurationError(
+        `The agent is declared simulated, but ${upstream.baseUrl} is not the simulator. Remove agent.simulated, or correct agent.baseUrl.`,
+      );
+    }
+    return exchange;
+  }
+
+  private recordCall(call: ModelCall, { failure, reply, isSimulated }: Exchange, usage: Usage | null): void {
+    const { emit } = this.options;
+    if (failure || !reply) {
+      const message = this.signal.aborted ? 'The session ended during the reply.' : (failure?.message ?? '');
+      emit({ type: 'model_error', message, usage, ...(reply && { estimated: true }) });
+    } else {
+      if (call.protocol === 'compact') emit({ type: 'compaction', by: 'provider', usage });
+      else emit({ type: 'model_reply', text: reply.text, usage, simulated: isSimulated });
+      this.breaks = [];
+      this.lastWord = reply.isRefusal ? { reason: 'refusal' } : undefined;
+    }
+    for (const event of this.held.splice(0)) emit(event);
+  }
+
+  /** Throws if the failure is the operator's to mend. Otherwise the agent hears of it, and may try again. */
+  private judge(call: ModelCall, { status }: Exchange, { kind, message }: Failure, startedAt: number): void {
+    const { config, upstream, clock } = this.options;
+    this.turns -= 1;
+    if (kind === 'outage') {
+      clock.excuse(startedAt);
+      if (this.breaks.push(message) === MAX_ATTEMPTS) throw this.unavailable(message);
+      return;
+    }
+    // Once the model has spoken, it could have made up a call to be refused. Only a repeat of one that worked counts.
+    const isSetUp =
+      this.accepted.size === 0
+        ? ['credentials', 'quota', 'endpoint'].includes(kind) &&
+          (call.hasTools || call.body.model === config.model)
+        : this.accepted.has(call.envelope) && (kind === 'quota' || status === 401);
+    const detail = clip(message, 2000);
+    if (isSetUp) {
+      const advice = {
+        credentials: upstream.advice,
+        quota: "Add credit or raise the account's limit.",
+      }[kind as string];
+      throw new ConfigurationError(
+        `${config.provider} refused ${config.model}: ${detail} ${advice ?? 'Check agent.model and agent.baseUrl in pawl.yaml.'}`,
+      );
+    }
+    this.refusals += 1;
+    this.lastWord = { reason: kind === 'context_limit' || kind === 'refusal' ? kind : 'agent_error', detail };
+  }
+
+  private unavailable(message: string): InfrastructureError {
+    return new InfrastructureError(`${this.options.upstream.baseUrl} is unavailable: ${clip(message, 2000)}`);
+  }
+}

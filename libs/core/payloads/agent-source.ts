@@ -1,0 +1,11 @@
+import { z } from 'zod';
+import { digestSchema } from '../digest.js';
+
+export const commitSchema = z.string().regex(/^[\da-f]{40,64}$/, "must be a commit's full id");
+
+/** Workers share no disk with the operator, so the commit's files travel as an uploaded tree. */
+export const agentSourceSchema = z.strictObject({
+  kind: z.literal('agent_source'),
+  commit: commitSchema,
+  tree: digestSchema,
+});
