@@ -1,6 +1,23 @@
+import { z } from 'zod';
+import { agentSourceSchema } from '#core/payloads/agent-source';
 import { type Proposal, proposalSchema } from '#core/proposal';
-import { readYaml } from './yaml-file.js';
+import { textSchema } from '#core/text';
+import { parseYaml, readYaml } from './yaml-file.js';
+import { readText, shownPath } from './text-file.js';
+
+const sourceProposalSchema = proposalSchema.extend({
+  payload: agentSourceSchema.extend({ commit: textSchema(200) }).partial({ tree: true }),
+});
+export type SourceProposal = z.infer<typeof sourceProposalSchema>;
 
 export function readModificationFile(file: string): Promise<Proposal> {
   return readYaml(file, proposalSchema, ['title']);
+}
+
+/** Undefined for another kind. In a file, an `agent_source` names any revision, and has no tree yet. */
+export async function readSourceProposal(file: string): Promise<SourceProposal | undefined> {
+  const [text, name] = [await readText(file), shownPath(file)];
+  const isSource = z.object({ payload: z.object({ kind: z.literal('agent_source') }) });
+  if (!isSource.safeParse(parseYaml(text, name, z.unknown())).success) return undefined;
+  return parseYaml(text, name, sourceProposalSchema, ['commit', 'tree']);
 }

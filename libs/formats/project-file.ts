@@ -1,14 +1,21 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { z } from 'zod';
-import { builtinAgentSchema, commandAgentSchema } from '#core/agent-config';
+import {
+  acpAgentSchema,
+  builtinAgentSchema,
+  claudeCodeAgentSchema,
+  codexAgentSchema,
+  commandAgentSchema,
+  sourceSchema,
+} from '#core/agent-config';
 import { InvalidInputError } from '#core/errors';
 import { policySchema } from '#core/policy';
 import { projectNameSchema } from '#core/project';
 import { textSchema } from '#core/text';
 import { findYaml, readYaml } from './yaml-file.js';
 
-const TEXT_KEYS = ['name', 'suite', 'model', 'run', 'version'];
+const TEXT_KEYS = ['name', 'suite', 'model', 'run', 'version', 'initial', 'commit', 'setup', 'preflight'];
 const pathSchema = textSchema(4096);
 
 /** A list names variables that keep the worker's values. */
@@ -22,15 +29,27 @@ const mountSchema = z.preprocess(
   z.strictObject({ path: pathSchema, writable: z.boolean().default(false) }),
 );
 
+const access = {
+  env: z.preprocess(envAsMap, commandAgentSchema.shape.env),
+  mounts: z.array(mountSchema).max(50).default([]),
+};
+
+const source = sourceSchema
+  .omit({ tree: true })
+  .extend({ repository: pathSchema, commit: textSchema(200) })
+  .optional();
+
 const projectFileSchema = z.strictObject({
   name: projectNameSchema,
   suite: pathSchema,
+  /** The revision whose instructions and skills are generation 1, where the project is new. */
+  initial: textSchema(200).optional(),
   agent: z.discriminatedUnion('kind', [
     builtinAgentSchema,
-    commandAgentSchema.extend({
-      env: z.preprocess(envAsMap, commandAgentSchema.shape.env),
-      mounts: z.array(mountSchema).max(50).default([]),
-    }),
+    commandAgentSchema.extend({ ...access, source }),
+    claudeCodeAgentSchema.extend(access),
+    codexAgentSchema.extend(access),
+    acpAgentSchema.extend({ ...access, source }),
   ]),
   policy: policySchema.prefault({}),
 });

@@ -1,12 +1,18 @@
 import { realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
-import type { AgentConfig } from '#core/agent-config';
+import { type AgentConfig, PROGRAMS } from '#core/agent-config';
+import { layoutOf } from '#core/agent-files';
 import { InvalidInputError } from '#core/errors';
 import type { Registration } from '#core/project';
+import type { Proposal } from '#core/proposal';
+import { installedVersion } from './agent-program.js';
+import { readSourceCommit } from './agent-source.js';
 import { GitRepository } from './git-repository.js';
+import { type HarnessFiles, readHarnessFiles } from './harness-files.js';
 import type { LocalBlobs } from './local-blobs.js';
 import { resolveMounts, versionOfMounts } from './mounts.js';
 import { type ProjectFile, readProjectFile, resolveIn } from './project-file.js';
+import { RepositoryFiles } from './repository-files.js';
 import { type LoadedSuite, loadSuite } from './suite.js';
 import { shownPath } from './text-file.js';
 
@@ -16,6 +22,17 @@ export interface LoadedProject {
   blobs: LocalBlobs;
   suiteDir: string;
   repository: GitRepository | undefined;
+  /** Of the repository, or else the folder of pawl.yaml. */
+  root: string;
+  /** What `initial` in pawl.yaml names. */
+  initial: HarnessFiles | undefined;
+}
+
+interface ResolvedAgent {
+  agent: AgentConfig;
+  showsCheckout?: boolean;
+  /** The repository of the agent's own code, whose other commits it must not read. */
+  sourceDir?: string;
 }
 
 /** Reads a project whole, so that any fault in its files is found before anything is stored. */
@@ -31,19 +48,54 @@ export async function loadProject(file: string): Promise<LoadedProject> {
   const [suite, repository] = await Promise.all([loadSuite(suitePath, folder), GitRepository.around(folder)]);
   const root = repository?.root ?? folder;
   const secret = [...suite.folders, ...(repository ? [repository.gitDir] : [])];
-  const { agent, showsCheckout } = await resolveAgent(project, suite, root, secret);
+  const { agent, showsCheckout, sourceDir } = await resolveAgent(project, suite, root, secret);
   const checkout = {
     path: folder,
-    privatePaths: showsCheckout ? secret : [root, ...secret],
+    privatePaths: [
+      ...new Set([...(showsCheckout ? [] : [root]), ...secret, ...(sourceDir ? [sourceDir] : [])]),
+    ],
     rootCommit: await repository?.rootCommit(),
   };
+  const initial =
+    project.initial === undefined
+      ? undefined
+      : await readHarnessFiles(await filesAt(project.initial, { root, repository }), agent, layoutOf(agent));
   return {
     name: project.name,
-    registration: { agent, policy: project.policy, tasks: suite.tasks, checkout },
+    registration: {
+      agent,
+      policy: project.policy,
+      tasks: suite.tasks,
+      checkout,
+      initial: initial && proposalsOf(initial),
+    },
     blobs: suite.blobs,
     suiteDir: await realpath(suitePath),
     repository,
+    root,
+    initial,
   };
+}
+
+/** Before the first commit, HEAD is the files as they lie. */
+export async function filesAt(
+  revision: string,
+  { root, repository }: Pick<LoadedProject, 'root' | 'repository'>,
+): Promise<RepositoryFiles> {
+  const commit = await repository?.commitOf(revision);
+  if (repository && commit) return RepositoryFiles.inCommit(repository, commit);
+  if (revision === 'HEAD') return RepositoryFiles.inFolder(root);
+  throw new InvalidInputError(
+    `This repository has no revision ${revision}. Check the name; a shallow clone may need \`git fetch\` first.`,
+  );
+}
+
+export function proposalsOf({ found }: HarnessFiles): Proposal[] {
+  return found.map(({ path: place, payload }) => ({
+    description: place,
+    payload,
+    metric: 'objective_success',
+  }));
 }
 
 async function resolveAgent(
@@ -51,9 +103,12 @@ async function resolveAgent(
   suite: LoadedSuite,
   root: string,
   secret: string[],
-): Promise<{ agent: AgentConfig; showsCheckout: boolean }> {
+): Promise<ResolvedAgent> {
   const { agent } = project;
-  if (!('mounts' in agent)) return { agent, showsCheckout: false };
+  if (agent.kind === 'builtin') return { agent };
+  const refuse = (problem: string): never => {
+    throw new InvalidInputError(`${shownPath(project.file)}: ${problem}.`);
+  };
   const mounts = await resolveMounts(project, agent.mounts, secret);
   const realPaths = await Promise.all(mounts.map((mount) => realpath(mount.path)));
   const whole = mounts[realPaths.indexOf(root)];
@@ -61,10 +116,25 @@ async function resolveAgent(
     const risk = whole.writable
       ? 'no agent may write to it'
       : 'it holds the answers to tasks that start from a commit';
-    throw new InvalidInputError(
-      `${shownPath(project.file)}: agent.mounts names the whole checkout, and ${risk}; mount only the agent's own files.`,
-    );
+    refuse(`agent.mounts names the whole checkout, and ${risk}; mount only the agent's own files`);
   }
+  const showsCheckout = whole !== undefined;
+
+  if (agent.kind === 'claude-code' || agent.kind === 'codex') {
+    const program = agent.program?.includes('/') ? resolveIn(project, agent.program) : agent.program;
+    const version = agent.version ?? (await installedVersion(program ?? PROGRAMS[agent.kind]));
+    return { agent: { ...agent, mounts, program, version }, showsCheckout };
+  }
+
   const version = [agent.version, await versionOfMounts(mounts, [root, ...secret])].filter(Boolean).join('+');
-  return { agent: { ...agent, mounts, version: version || undefined }, showsCheckout: whole !== undefined };
+  const resolved = { ...agent, mounts, version: version || undefined };
+  if (!agent.source) return { agent: { ...resolved, source: undefined }, showsCheckout };
+  const { commit, tree, blobs, repository } = await readSourceCommit(project, agent.source.commit);
+  if (suite.usesCommits && secret.includes(repository.gitDir))
+    refuse(
+      "agent.source is the project's own repository, whose commits hold the answers to tasks that start from one; give the agent a repository of its own",
+    );
+  for await (const { content } of blobs.readBlobs(blobs.digests)) suite.blobs.addContent(content);
+  const source = { commit, tree, setup: agent.source.setup, preflight: agent.source.preflight };
+  return { agent: { ...resolved, source }, showsCheckout, sourceDir: repository.gitDir };
 }

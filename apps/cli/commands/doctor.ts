@@ -1,8 +1,11 @@
 import type { Command } from 'commander';
 import { execa } from 'execa';
 import { ok } from '#api/client/client';
+import { describeAgent, PROGRAMS } from '#core/agent-config';
 import { ConfigurationError, messageOf } from '#core/errors';
 import { formatCount } from '#core/format';
+import { priceOf } from '#core/prices';
+import { installedVersion } from '#formats/agent-program';
 import { type LoadedProject, loadProject } from '#formats/project';
 import { findProjectFile } from '#formats/project-file';
 import { act, type Result } from '../command.js';
@@ -98,10 +101,24 @@ function suiteOf({ name, registration: { tasks } }: LoadedProject): string {
   return `${name}, with ${formatCount(tasks.length, 'task')}, ${holdout} of them holdout`;
 }
 
-async function agentOf({ registration: { agent } }: LoadedProject): Promise<string> {
+async function agentOf({ registration: { agent, policy } }: LoadedProject): Promise<string> {
   const { checkAgent } = await import('#runner/check-agent');
+  if (agent.kind === 'claude-code' || agent.kind === 'codex') {
+    const program = agent.program ?? PROGRAMS[agent.kind];
+    const version = await installedVersion(program);
+    if (!version)
+      throw new ConfigurationError(
+        `${program} does not run here. Install it, or give its path as agent.program in pawl.yaml.`,
+      );
+    if (version !== agent.version)
+      throw new ConfigurationError(
+        `This machine has ${agent.kind} ${version}, and pawl.yaml asks for ${agent.version}.`,
+      );
+  }
   checkAgent(agent, process.env);
-  return agent.kind === 'builtin'
-    ? `builtin, ${agent.provider} ${agent.model}; no request was sent`
-    : agent.kind;
+  if (agent.kind === 'command') return agent.kind;
+  const unpriced = priceOf(agent.model, policy.prices)
+    ? ''
+    : '; with no price under policy.prices, only the token budgets bind';
+  return `${describeAgent(agent)}; no request was sent${unpriced}`;
 }

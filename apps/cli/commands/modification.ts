@@ -3,6 +3,7 @@ import { ok, type Schemas } from '#api/client/client';
 import { shortId } from '#core/format';
 import type { Metric } from '#core/gate/metrics';
 import { type State, stateSchema } from '#core/lifecycle';
+import { checkSourceCommit } from '../agent-source.js';
 import { act, concurrencyOption, limitOption, reasonOption, type Result } from '../command.js';
 import { experimentLines } from '../output/experiment.js';
 import { auditTable } from '../output/record.js';
@@ -54,7 +55,7 @@ export function addModification(program: Command): void {
       withSyncedProject((scope) => decide(scope, 'apply', id, { reason, override })),
   );
   const others = {
-    approve: 'allow a change in layer E to be tried',
+    approve: 'allow a change in layer E or G to be tried',
     reject: 'turn it down',
     revert: 'take an active one out',
   };
@@ -148,6 +149,7 @@ async function decide(
   id: string,
   body: Decision,
 ): Promise<Result> {
+  if (verb === 'approve' || body.override) await checkSourceCommit({ api, path }, id);
   const modification = await ok(
     api.POST(`/projects/{name}/modifications/{id}/${verb}`, { params: { path: { ...path, id } }, body }),
   );

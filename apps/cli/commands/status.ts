@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { allPages, ok } from '#api/client/client';
+import { describeAgent } from '#core/agent-config';
 import { formatCount, shortId } from '#core/format';
 import { splitSchema } from '#core/task';
 import { act, type Result } from '../command.js';
@@ -38,7 +39,7 @@ async function status({ api, path, url, isOwn }: Scope): Promise<Result> {
       'Generation',
       `${harness.generation}, digest ${shortId(harness.digest)}, ${formatCount(harness.modifications.length, 'active modification')}`,
     ],
-    ['Agent', agent.kind === 'builtin' ? `builtin, ${agent.provider} ${agent.model}` : agent.kind],
+    ['Agent', describeAgent(agent)],
     [
       'Suite',
       `${formatCount(tasks.length, 'task')}: ${Object.entries(splits)

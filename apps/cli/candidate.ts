@@ -1,0 +1,154 @@
+import { realpath, stat } from 'node:fs/promises';
+import path from 'node:path';
+import { ok, type Schemas } from '#api/client/client';
+import { importsOf, type Layout, LAYOUTS, layoutOf, sectionsOf } from '#core/agent-files';
+import { ConflictError, InvalidInputError } from '#core/errors';
+import { composeHarness, type Member } from '#core/harness';
+import { type Payload, payloadSchema, slotOf } from '#core/payloads/payload';
+import type { Proposal } from '#core/proposal';
+import { GitRepository } from '#formats/git-repository';
+import {
+  editedSection,
+  readInstructions,
+  readSkill,
+  skillOf,
+  systemPromptOf,
+  withoutSections,
+} from '#formats/harness-files';
+import { readModificationFile, readSourceProposal } from '#formats/modification-file';
+import { findProjectFile } from '#formats/project-file';
+import { RepositoryFiles } from '#formats/repository-files';
+import { fileError, readText, shownPath } from '#formats/text-file';
+import { sourceCommitOf } from './agent-source.js';
+import { note } from './output/terminal.js';
+import type { Scope } from './project.js';
+import { uploadBlobs } from './upload.js';
+
+const INSTRUCTION_FILES: readonly string[] = LAYOUTS['claude-code'].instructions;
+
+/** A file that has been read and checked. What it proposes may depend on the agent and the live harness. */
+export type Draft = (scope: Scope) => Promise<Proposal>;
+
+export function membersOf(modifications: readonly Schemas['Modification'][]): Member[] {
+  return modifications.flatMap(({ id, payload: given }) => {
+    const payload = payloadSchema.parse(given);
+    return payload.kind === 'removal' ? [] : [{ id, payload }];
+  });
+}
+
+export async function liveMembers({ api, path: project }: Scope): Promise<Member[]> {
+  return membersOf(
+    (await ok(api.GET('/projects/{name}/harness', { params: { path: project } }))).modifications,
+  );
+}
+
+export async function agentLayout({ api, path: project }: Scope): Promise<Layout> {
+  return layoutOf((await ok(api.GET('/projects/{name}', { params: { path: project } }))).agent);
+}
+
+export async function checkoutRoot(): Promise<string> {
+  const file = findProjectFile(process.cwd());
+  const folder = await realpath(file ? path.dirname(file) : '.');
+  return (await GitRepository.around(folder))?.root ?? folder;
+}
+
+export function proposalOf(description: string, payload: Payload): Proposal {
+  return { description, payload, metric: 'objective_success' };
+}
+
+function removalOf(slot: string, name: string, live: readonly Member[]): Proposal {
+  const member = live.find(({ payload }) => slotOf(payload) === slot);
+  if (!member)
+    throw new ConflictError(`${name} is empty or gone, and the live harness has nothing of it either.`);
+  return proposalOf(`Remove ${name}`, { kind: 'removal', modification: member.id });
+}
+
+/** The instructions as the agent would read them now if `file` is among them, and otherwise `file` in their place. */
+async function instructionsWith(file: string, text: string, layout: Layout): Promise<string> {
+  const root = await checkoutRoot();
+  const files = RepositoryFiles.inFolder(root);
+  const place = path.relative(root, await realpath(file).catch(() => path.resolve(file)));
+  const current = await readInstructions(files, layout);
+  const [main = layout.instructions[0]] = current?.paths ?? [];
+  const read = await Promise.all((current?.paths ?? []).map((one) => files.resolve(one)));
+  if (current && read.includes(place)) return current.text;
+  if (!current && INSTRUCTION_FILES.includes(place)) return text;
+
+  const imports = importsOf(current?.text ?? '').map((one) => path.join(path.dirname(main), one));
+  if (INSTRUCTION_FILES.includes(place) || place.startsWith('.claude/') || imports.includes(place)) {
+    throw new InvalidInputError(
+      `${shownPath(file)} is no part of this agent's harness, so both arms would be the same. Its instructions are in ${current?.paths.join(' and ') ?? main}: make the edit there.`,
+    );
+  }
+  note(`${shownPath(file)} is tried as the whole of ${main}.`);
+  return text;
+}
+
+function instructionsDraft(file: string, text: string): Draft {
+  const name = shownPath(file);
+  if (text.trim()) systemPromptOf(text, name);
+  return async (scope) => {
+    const [layout, live] = await Promise.all([agentLayout(scope), liveMembers(scope)]);
+    const prompt = live.map(({ payload }) => payload).find((payload) => payload.kind === 'system_prompt');
+    const others = live.map(({ payload }) => payload).filter((payload) => payload !== prompt);
+    const sections = sectionsOf(composeHarness(others), layout);
+    const body = withoutSections(await instructionsWith(file, text, layout), sections);
+    const edited = editedSection(body, sections);
+    if (edited && !editedSection(prompt?.body ?? '', [edited])) {
+      throw new ConflictError(
+        `${name} changes "${edited}", which is a modification of its own, so the candidate would hold both versions. Revise it with a modification of the same title, or revert it first; \`pawl harness show\` has its id.`,
+      );
+    }
+    if (body === '') return removalOf('system_prompt', name, live);
+    if (!prompt)
+      note(
+        `The live harness has no instructions yet, so all of ${name} is the change. To test only your edit, add --against HEAD.`,
+      );
+    return proposalOf(`${prompt ? 'Edit' : 'Add'} ${name}`, systemPromptOf(body, name));
+  };
+}
+
+async function skillDraft(file: string, isFolder: boolean): Promise<Draft> {
+  const folder = isFolder ? file : path.dirname(file);
+  const real = await realpath(folder);
+  const alone = isFolder ? undefined : skillOf(await readText(file), [], shownPath(file));
+  // A SKILL.md may also lie loose, among files that are not the skill's.
+  const isItsFolder =
+    !alone ||
+    (path.basename(file) === 'SKILL.md' &&
+      (slotOf(alone) === `skill:${path.basename(real)}` || path.basename(path.dirname(real)) === 'skills'));
+  const skill = isItsFolder ? await readSkill(RepositoryFiles.inFolder(real), '.', shownPath(folder)) : alone;
+  return async () => proposalOf(`Skill ${shownPath(isItsFolder ? folder : file)}`, skill);
+}
+
+/** A deleted file proposes to take out what it held. */
+function deletedDraft(file: string, error: unknown): Draft {
+  if (INSTRUCTION_FILES.includes(path.basename(file))) return instructionsDraft(file, '');
+  const [, skill] = /\/skills\/([^/]+)(?:\/SKILL\.md)?$/.exec(path.resolve(file)) ?? [];
+  if (!skill) throw fileError(file, error);
+  return async (scope) => removalOf(`skill:${skill}`, shownPath(file), await liveMembers(scope));
+}
+
+/** From a modification's file, an AGENTS.md or CLAUDE.md, or a skill's folder. */
+export async function readDraft(file: string): Promise<Draft> {
+  const [found] = await Promise.allSettled([stat(file)]);
+  if (found.status === 'rejected') return deletedDraft(file, found.reason);
+  if (found.value.isDirectory()) return skillDraft(file, true);
+  if (/\.(md|markdown)$/i.test(file)) {
+    const text = await readText(file);
+    const isSkill = /^skill\./i.test(path.basename(file)) || /^---\s*\n(?:(?!---).*\n)*?name:/.test(text);
+    return isSkill && !file.includes('.claude/agents/')
+      ? skillDraft(file, false)
+      : instructionsDraft(file, text);
+  }
+  const source = await readSourceProposal(file);
+  if (!source) {
+    const proposal = await readModificationFile(file);
+    return async () => proposal;
+  }
+  const { commit, tree, blobs } = await sourceCommitOf(source.payload.commit);
+  return async ({ api }) => {
+    await uploadBlobs(api, blobs);
+    return { ...source, payload: { kind: 'agent_source', commit, tree } };
+  };
+}

@@ -1,0 +1,124 @@
+import type { Schemas } from '#api/client/client';
+import {
+  formatCount,
+  formatDelta,
+  formatMetric,
+  formatShare,
+  formatUsage,
+  METRIC_LABELS,
+  visible,
+} from '#core/format';
+import type { Metric } from '#core/gate/metrics';
+import { escapeMarkdown, fenced, markdownTable } from '#core/markdown';
+
+type Experiment = Schemas['Experiment'];
+
+/** An experiment, and the diff of the harness that it tried. */
+export interface Comparison {
+  experiment: Experiment;
+  diff: string;
+}
+
+export const NO_CHANGES = 'The instructions and skills are unchanged, so there is nothing to compare.';
+/** Keeps a report within what a comment on a pull request may hold. */
+const MAX_DIFF_LENGTH = 10_000;
+
+function outcomeOf({ verdict, status, simulated }: Experiment): string {
+  return `${verdict ?? status}${simulated ? ' (simulated)' : ''}`;
+}
+
+function rowsOf({ metrics }: Experiment): string[][] {
+  return (Object.entries(METRIC_LABELS) as [Metric, string][]).flatMap(([metric, label]) => {
+    const reading = metrics[metric];
+    if (!reading) return [];
+    const { baseline, candidate, delta, interval, finding, role } = reading;
+    if (role !== 'primary' && baseline + candidate === 0) return [];
+    const change = (amount: number): string => formatDelta(metric, amount);
+    const amounts = [baseline, candidate].map((amount) => formatMetric(metric, amount));
+    const unit = metric === 'objective_success' ? ' pts' : '';
+    return [
+      [
+        label,
+        ...amounts,
+        change(delta) + unit,
+        interval?.map(change).join(' to ') ?? '',
+        finding.replace('_', ' '),
+      ],
+    ];
+  });
+}
+
+function headerOf({ confidence }: Experiment): string[] {
+  return ['Metric', 'Baseline', 'Candidate', 'Delta', `${formatShare(confidence)} interval`, 'Finding'];
+}
+
+function effortOf({ trials, tasks, usage }: Experiment): string {
+  return `${formatCount(trials, 'trial')} on ${formatCount(tasks, 'holdout task')}; ${formatUsage(usage)}.`;
+}
+
+function warningsOf({ warnings, health }: Experiment): string[] {
+  return [...new Set([...warnings, ...health.warnings].map(({ message }) => `Warning: ${message}`))];
+}
+
+export function markdownReport(comparisons: readonly Comparison[]): string {
+  const sections = comparisons.flatMap(({ experiment, diff }) => {
+    const { modification, error, summary } = experiment;
+    const rows = rowsOf(experiment);
+    const shown = diff.length > MAX_DIFF_LENGTH ? `${diff.slice(0, MAX_DIFF_LENGTH)}\n…` : diff;
+    return [
+      `### ${escapeMarkdown(`${modification?.description}: ${outcomeOf(experiment)}`)}`,
+      error ? fenced(error) : escapeMarkdown(summary),
+      ...(rows.length > 0 ? [markdownTable(headerOf(experiment), rows)] : []),
+      ...[...warningsOf(experiment), effortOf(experiment)].map(escapeMarkdown),
+      `<details><summary>The change</summary>\n\n${fenced(shown, 'diff')}\n\n</details>`,
+    ];
+  });
+  return `${['## Pawl', ...(sections.length > 0 ? sections : [NO_CHANGES])].join('\n\n')}\n`;
+}
+
+/** For text and attributes alike. `visible` has spelled out the controls that XML forbids. */
+function escapeXml(text: string): string {
+  return visible(text)
+    .replace(/[\p{Surrogate}\uFFFE\uFFFF]/gu, '\uFFFD')
+    .replace(/[<>&"']/g, (mark) => `&#${mark.charCodeAt(0)};`);
+}
+
+/** As the exit code has it: any verdict but `improved` is a failure, and no verdict is an error. */
+function faultOf({ status, verdict }: Experiment): 'error' | 'failure' | undefined {
+  if (status !== 'finished') return 'error';
+  return verdict === 'improved' ? undefined : 'failure';
+}
+
+export function junitReport(comparisons: readonly Comparison[]): string {
+  const cases = comparisons.flatMap(({ experiment }) => {
+    const { modification, error, summary, simulated } = experiment;
+    const fault = faultOf(experiment);
+    const table = [headerOf(experiment), ...rowsOf(experiment)].map((row) => row.join('\t'));
+    const output = [
+      outcomeOf(experiment),
+      summary,
+      ...table,
+      ...warningsOf(experiment),
+      effortOf(experiment),
+    ];
+    const name = `${modification?.description}${simulated ? ' (simulated)' : ''}`;
+    return [
+      `    <testcase classname="pawl" name="${escapeXml(name)}">`,
+      ...(fault
+        ? [`      <${fault} message="${outcomeOf(experiment)}">${escapeXml(error ?? summary)}</${fault}>`]
+        : []),
+      `      <system-out>${escapeXml(output.join('\n'))}</system-out>`,
+      '    </testcase>',
+    ];
+  });
+  const count = (fault: string): number =>
+    comparisons.filter(({ experiment }) => faultOf(experiment) === fault).length;
+  return [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    '<testsuites>',
+    `  <testsuite name="pawl compare" tests="${comparisons.length}" failures="${count('failure')}" errors="${count('error')}">`,
+    ...cases,
+    '  </testsuite>',
+    '</testsuites>\n',
+  ].join('\n');
+}
