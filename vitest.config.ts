@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
@@ -5,7 +6,10 @@ export default defineConfig({
   ssr: { resolve: { conditions: ['pawl-source'] } },
   test: {
     include: ['{apps,libs,test}/**/*.test.ts'],
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    reporters: ['default', './test/support/skip-reporter.ts'],
+    // Most tests wait on a database or a sandbox for part of their time, so no core need be kept free.
+    maxWorkers: Math.min(8, availableParallelism()),
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
   },
 });

@@ -47,7 +47,7 @@ describe('the report', () => {
     const { json } = await pawl(project.place, 'audit', '--json');
     expect(json).toMatchObject({
       generations: { from: 1, to: 2 },
-      diff: expect.stringContaining('+Say the magic word.'),
+      diff: expect.stringMatching(/^\+.*Say the magic word/m),
       lastSignOff: null,
       artifacts: [{ slot: 'cached_procedure:helpful' }],
     });

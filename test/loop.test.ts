@@ -147,7 +147,7 @@ describe('layers D and E', () => {
     const { project, ids } = await withProposals([LAYER_D], { loop: { vetoHours: 1 } });
     expect((await runLoop(project)).outcomes).toEqual(['held_for_audit']);
     expect((await project.get('/audit')).awaiting).toMatchObject([
-      { waitsFor: 'sign_off', diff: expect.stringContaining('+Say the magic word.') },
+      { waitsFor: 'sign_off', diff: expect.stringMatching(/^\+.*Say the magic word/m) },
     ]);
     await project.post('/audit/sign-offs', { modificationIds: [] });
     expect((await project.get('/audit')).awaiting[0].waitsFor).toBe('sign_off');

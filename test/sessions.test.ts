@@ -1,12 +1,16 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { call, play, resultsIn } from '#agent/testing/play';
+import { play as playReplies, resultsIn } from '#agent/testing/play';
 import { pawl, spawnPawl } from './support/cli.js';
 import { git } from './support/files.js';
 import { DONE, isFirstTurn, simulatedAgent } from './support/model.js';
 import { procedure, projectFiles } from './support/projects.js';
 import { startServer, type TestProject, type TestServer } from './support/server.js';
+
+const call = (name: string, input: object) => ({ name, input });
+/** A list of calls for each turn. */
+const play = (turns: ReturnType<typeof call>[][]) => playReplies(turns.map((toolCalls) => ({ toolCalls })));
 
 const KEY = 'sk-ant-api03-a-key-that-only-the-worker-holds';
 const NOTE = { kind: 'note', title: 'Layout', body: 'The zebra lives in src.' };
@@ -29,8 +33,8 @@ const newProject = (policy = {}) =>
     'src/a.txt': 'one\r\n',
   });
 
-async function ask(project: TestProject, prompt: string, turns: object[][], more = {}) {
-  model.model = play(turns as any);
+async function ask(project: TestProject, prompt: string, turns: Parameters<typeof play>[0], more = {}) {
+  model.model = play(turns);
   model.requests.length = 0;
   return project.ended(`/sessions/${(await project.post('/sessions', { prompt, ...more })).id}`);
 }
