@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { type Cost, costOf, machine, parseCount, residentMegabytes } from './support/measure.js';
 import { FILES, SOLVE, withProject } from './support/project.js';
 import { runnerAlone } from './support/runner-alone.js';
-import { shellLoop, type Way } from './support/shell-loop.js';
+import { COPIES, GIT_WORKTREES, shellLoop, type Way } from './support/shell-loop.js';
 
 const { trials, concurrency, rounds, warmUp } = new Command('bench:overhead')
   .description('Sets trivial trials through Pawl beside a bare shell loop that does the same work.')
@@ -15,15 +15,17 @@ const { trials, concurrency, rounds, warmUp } = new Command('bench:overhead')
 
 console.log(`${machine()}
 ${trials} trials of a task of ${FILES} files, ${concurrency} at once. The agent and the grader are one shell command each.
-The loop copies a repository, runs the agent in bubblewrap, takes git's diff, copies the hidden file,
-runs the grader in bubblewrap, and removes the copy. Pawl's time is that of the whole command, against a
-running \`pawl serve\` on embedded Postgres. After ${warmUp} untimed trials each, the ways take turns for ${rounds} rounds,
-and the median round is shown. CPU time is the whole machine's, so keep it otherwise idle.\n`);
+A loop makes a worktree (with git, or by a copy as Pawl does), runs the agent in bubblewrap,
+takes git's diff, copies the hidden file, runs the grader in bubblewrap, and removes the worktree.
+Pawl's time is that of the whole command, against a running \`pawl serve\` on embedded Postgres.
+After ${warmUp} untimed trials each, the ways take turns for ${rounds} rounds, and the median round is shown.
+CPU time is the whole machine's, so keep it otherwise idle.\n`);
 
 await withProject(SOLVE, async (project) => {
   const server = await project.start('serve', '--port', '0', '--concurrency', `${concurrency}`);
   const ways: [string, Way][] = [
-    ['shell loop', await shellLoop(project)],
+    ['loop with git worktree', await shellLoop(project, GIT_WORKTREES)],
+    ['loop with cp', await shellLoop(project, COPIES)],
     ["Pawl's runner alone", await runnerAlone(project)],
     ['pawl eval solve all', (...size) => project.solve(...size)],
   ];
@@ -37,13 +39,16 @@ await withProject(SOLVE, async (project) => {
   }
 
   const medians = costs.flatMap((all) => all.toSorted((a, b) => a.seconds - b.seconds)[rounds >> 1] ?? []);
+  const timesLoop = (seconds: number, at: number): number =>
+    Number((seconds / (medians[at]?.seconds ?? NaN)).toFixed(2));
   console.table(
     Object.fromEntries(
       medians.map(({ seconds, cpuSeconds }, at) => [
         ways[at]?.[0],
         {
           seconds: Number(seconds.toFixed(2)),
-          'times the loop': Number((seconds / (medians[0]?.seconds ?? NaN)).toFixed(2)),
+          '× git loop': timesLoop(seconds, 0),
+          '× cp loop': timesLoop(seconds, 1),
           'CPU ms a trial': Math.round((1000 * cpuSeconds) / trials),
         },
       ]),

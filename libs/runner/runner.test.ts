@@ -79,7 +79,7 @@ test('a full disk fails the trial that filled it, and is a fault of the machine 
 });
 
 test("reclaims what has long been unused, and spares another machine's recent worktree", async () => {
-  const { runner, home } = await testRunner();
+  const { runner, home } = await testRunner({ home: await temporaryFolder() });
   const longAgo = new Date(Date.now() - 20 * 86_400_000);
   for (const path of ['cache/old', 'cache/new', 'worktrees/elsewhere-1-old', 'worktrees/elsewhere-1-new']) {
     await mkdir(join(home, path), { recursive: true });

@@ -1,3 +1,5 @@
+import { mkdir, readdir, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { z } from 'zod';
 import { agentConfigSchema } from '#core/agent-config';
 import { composeHarness, type Harness } from '#core/harness';
@@ -6,7 +8,7 @@ import type { Prices } from '#core/prices';
 import { taskSchema, type taskSpecSchema } from '#core/task';
 import type { TraceEvent } from '#core/trace';
 import type { TrialMode } from '#core/trial';
-import { temporaryFolder } from '#sandbox/testing/test-sandbox';
+import { temporaryFolder, TEST_CACHE } from '#sandbox/testing/test-sandbox';
 import { createRunner } from '../runner.js';
 import type { SessionPlan } from '../trial-plan.js';
 import { type Files, MemoryBlobs } from './memory-blobs.js';
@@ -56,9 +58,18 @@ function recorder({ signal = new AbortController().signal, onEvent }: TestRun) {
   return { hooks: { emit, signal }, trace };
 }
 
+/** A copy of /etc for each new home would cost more than most trials. */
+async function lendEtc(home: string) {
+  await mkdir(join(home, 'cache'), { recursive: true });
+  for (const name of await readdir(TEST_CACHE).catch(() => [])) {
+    if (/^etc-\w+$/.test(name)) await symlink(join(TEST_CACHE, name), join(home, 'cache', name));
+  }
+}
+
 /** A runner on a home that is removed when the running test ends. `env` is added to this process's. */
-export async function testRunner({ env, home }: { env?: NodeJS.ProcessEnv; home?: string } = {}) {
-  home ??= await temporaryFolder();
+export async function testRunner({ env, home: given }: { env?: NodeJS.ProcessEnv; home?: string } = {}) {
+  const home = given ?? (await temporaryFolder());
+  if (!given) await lendEtc(home);
   const blobs = new MemoryBlobs();
   const runner = createRunner({ home, blobs, env: { ...process.env, ...env } });
 
