@@ -1,76 +1,22 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { suggest } from '#agent/proposer/suggest';
-import { agentConfigSchema } from '#core/agent-config';
 import { frictionOf } from '#core/friction/friction';
 import { composeHarness } from '#core/harness';
-import { limitsSchema } from '#core/limits';
 import type { Brief, BriefSession } from '#core/proposer/brief';
-import type { TraceEvent } from '#core/trace';
-import { loadSuite } from '#formats/suite';
-import { createRunner } from '#runner/runner';
-import type { TrialPlan } from '#runner/trial-plan';
-import type { Model, ModelRequest } from '../model.js';
+import type { Model } from '../model.js';
 import { scripted } from '../scripted.js';
 import { startSimulator } from '../simulator.js';
 import { SUITE_DIR, TRAPS } from '../testing/starter.js';
+import { starterTrials } from '../testing/starter-trials.js';
 import { bash } from './calls.js';
 import { covers, guidanceOf } from './guidance.js';
 import type { Choice } from './plays.js';
-import { starterModel } from './starter-model.js';
 import { loadStarterTasks } from './tasks.js';
 
 const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'];
 
-const home = await mkdtemp(join(tmpdir(), 'pawl-starter-'));
-afterAll(() => rm(home, { recursive: true, force: true }));
-
-const suite = await loadSuite(SUITE_DIR, SUITE_DIR);
-const env = { ...process.env, ANTHROPIC_API_KEY: 'simulated-key', OPENAI_API_KEY: 'simulated-key' };
-const runner = createRunner({ home, blobs: suite.blobs, env });
-const starter = starterModel({ suiteDir: SUITE_DIR, seed: 1 });
-
-async function trial(
-  id: string,
-  {
-    model = starter,
-    provider = 'anthropic',
-    ...plan
-  }: Partial<TrialPlan> & { model?: Model; provider?: string },
-) {
-  const events: TraceEvent[] = [];
-  const requests: ModelRequest[] = [];
-  const simulator = await startSimulator({ model, onRequest: (request) => requests.push(request) });
-  const baseUrl = provider === 'anthropic' ? simulator.url : `${simulator.url}/v1`;
-  const result = await runner
-    .runTrial(
-      {
-        mode: 'agent',
-        task: suite.tasks.find((task) => task.id === id)!,
-        harness: composeHarness([]),
-        agent: agentConfigSchema.parse({
-          kind: 'builtin',
-          provider,
-          model: 'simulator',
-          baseUrl,
-          simulated: true,
-        }),
-        limits: limitsSchema.parse({}),
-        prices: {},
-        privatePaths: [],
-        ...plan,
-      },
-      { emit: (event) => events.push(event), signal: new AbortController().signal },
-    )
-    .finally(() => simulator.close());
-  const toolErrors = events.flatMap((event) =>
-    event.type === 'tool_result' && event.isError ? [event.output] : [],
-  );
-  return { ...result, events, requests, toolErrors, verdict: result.criteria[0]?.output };
-}
+const { suite, env, starter, trial } = await starterTrials();
 
 /** Begins sessions until the model draws the wanted one. */
 function playing(choice: Choice): Model {
@@ -103,7 +49,7 @@ const REASONS = {
   commit: /unrelated work in .* was committed/,
 };
 
-// `pawl eval check` proves every task's start and solution. The plays are the same for all tasks of a trap,
+// suite.test.ts proves every task's start and solution. The plays are the same for all tasks of a trap,
 // so they are run on those that the proposer learns from.
 const sample = starters.filter(({ split }) => split === 'train');
 const sessions: BriefSession[] = [];
