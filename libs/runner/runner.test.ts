@@ -12,6 +12,7 @@ import { findProgram, requires } from '../../test/support/requires.js';
 import { testRunner } from './testing/run-task.js';
 
 const WORKER = fileURLToPath(new URL('./testing/worker.mjs', import.meta.url));
+const RUN_MAIN = fileURLToPath(new URL('./testing/run-main.mjs', import.meta.url));
 
 const worktreesIn = (home: string) => readdir(join(home, 'worktrees'));
 
@@ -39,7 +40,7 @@ describeEachLevel('a worker', (level) => {
     const { runner, home } = await testRunner({ env });
     const sleep = markedSleep();
     const agent = `mkdir locked; touch locked/file; chmod 0 locked; setsid ${sleep.command} & ${sleep.command}`;
-    const worker = spawn(process.execPath, [WORKER, 'one-session', home, agent], {
+    const worker = spawn(process.execPath, [WORKER, home, agent], {
       env: { ...process.env, ...env },
       stdio: 'inherit',
     });
@@ -58,7 +59,7 @@ describeEachLevel('a worker', (level) => {
 
 test('a full disk fails the trial that filled it, and is a fault of the machine for any other', async (context) => {
   requires(context, await workingLevel(), 'a working sandbox');
-  const worker = [process.execPath, WORKER, 'small-disk', await temporaryFolder()];
+  const worker = [process.execPath, RUN_MAIN, 'small-disk', await temporaryFolder()];
   const { stdout } = await execa('unshare', ['--map-root-user', '--mount', ...worker]);
   const [failure, retry] = [
     'output_limit,false,1',

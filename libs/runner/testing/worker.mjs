@@ -1,8 +1,19 @@
-// A worker in a process of its own, for a test to kill or to give mounts. It runs the `main` of a module here.
-import { fileURLToPath } from 'node:url';
-import { runnerImport } from 'vite';
+// The built runner in a process of its own, for a test to kill. Its arguments are its home and the agent's command.
+import { composeHarness } from '#core/harness';
+import { limitsSchema } from '#core/limits';
+import { createRunner } from '#runner/runner';
 
-const [name, ...args] = process.argv.slice(2);
-const config = { environments: { inline: { resolve: { conditions: ['pawl-source', 'node'] } } } };
-const { module } = await runnerImport(fileURLToPath(new URL(`./${name}.ts`, import.meta.url)), config);
-await module.main(...args);
+const [home, run] = process.argv.slice(2);
+const blobs = { readTree: async () => [] };
+await createRunner({ home, blobs, env: process.env }).runSession(
+  {
+    workspace: 'empty',
+    prompt: 'Wait.',
+    agent: { kind: 'command', run, env: {}, mounts: [], network: [] },
+    harness: composeHarness([]),
+    limits: limitsSchema.parse({}),
+    prices: {},
+    privatePaths: [],
+  },
+  { emit: () => undefined, signal: new AbortController().signal },
+);
