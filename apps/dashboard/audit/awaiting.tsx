@@ -38,7 +38,7 @@ export function AwaitingRow({
       <div className="cluster">
         <Veto id={id} />
         {waitsFor === 'approval' ? (
-          <Approve id={id} />
+          <Approve id={id} layer={layer} />
         ) : (
           <ItemLink to="modifications" id={id} className="button">
             Review

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
-import { ok } from '#api/client/client';
+import { ok, type Schemas } from '#api/client/client';
+import { shortId } from '#core/format';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { Action, type Run } from '../ui/action.js';
@@ -83,7 +84,14 @@ export function Apply({ id, override }: { id: string; override: boolean }): Reac
   );
 }
 
-export function Approve({ id }: { id: string }): ReactNode {
+export function Approve({ id, layer }: Pick<Schemas['Modification'], 'id' | 'layer'>): ReactNode {
+  // Only a clone can show that the uploaded files are those of the commit that was reviewed.
+  if (layer === 'G')
+    return (
+      <p className="muted small">
+        Approve in a clone: <code>pawl modification approve {shortId(id)}</code>
+      </p>
+    );
   return (
     <Action
       label="Approve"

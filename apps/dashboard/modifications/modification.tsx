@@ -57,18 +57,18 @@ export function ModificationScreen(): ReactNode {
   );
 }
 
-function Decisions({ id, state, awaitsApproval, evidenceFault }: Modification): ReactNode {
+function Decisions({ id, layer, state, awaitsApproval, evidenceFault }: Modification): ReactNode {
   const isOpen = state === 'proposed' || state === 'validated';
   return (
     <>
-      {useMayPropose() && (
+      {useMayPropose() && layer !== 'G' && (
         <SectionLink to="modifications/new" search={{ parent: id }} className="button">
           Refine
         </SectionLink>
       )}
       {isOpen && <Veto id={id} />}
       {state === 'active' && <Revert id={id} />}
-      {awaitsApproval && <Approve id={id} />}
+      {awaitsApproval && <Approve id={id} layer={layer} />}
       {!awaitsApproval && (isOpen || state === 'rejected') && (
         <Apply id={id} override={evidenceFault !== null} />
       )}

@@ -6,10 +6,10 @@ import { words } from '../ui/text.js';
 
 type Payload = Record<string, unknown>;
 
-/** The manual's examples, by kind. */
+/** The manual's examples, by kind. An agent's source is left out: its files must be uploaded from a clone. */
 export const EXAMPLES: Record<string, Payload> = Object.fromEntries(
   Object.values(
-    import.meta.glob<string>('../../../examples/layers/*.yaml', {
+    import.meta.glob<string>(['../../../examples/layers/*.yaml', '!**/agent_source.yaml'], {
       query: '?raw',
       import: 'default',
       eager: true,
