@@ -1,5 +1,93 @@
+import type { Actor } from '#core/actor';
+import { ConflictError } from '#core/errors';
+import { FrictionCounter } from '#core/friction/friction';
+import type { Friction } from '#core/friction/signals';
+import type { Origin } from '#core/session';
+import { storable } from '#core/text';
+import { addToTotals, type TraceEvent } from '#core/trace';
+import type { Project, Session } from '#store/rows';
 import type { Store } from '#store/store';
+import { Change } from './change.js';
 
+const PAGE_EVENTS = 50;
+
+export interface TranscriptPart {
+  origin: Origin;
+  events: { key: string; at?: string; event: TraceEvent }[];
+}
+
+/**
+ * Takes in transcripts, a part at a time. Each event is stored once in a project, by its key. So a second
+ * import adds nothing, an interrupted one goes on where it stopped, and what a transcript has gained since
+ * its session ended becomes a session of its own.
+ */
 export class ImportService {
   constructor(private readonly store: Store) {}
+
+  /** Returns how many of the events were new. */
+  append(project: Project, transcript: string, part: TranscriptPart, actor: Actor): Promise<number> {
+    return Change.run(this.store, project.id, actor, async ({ tables: { imports, traces } }) => {
+      const keys = part.events.map(({ key }) => key);
+      const unseen = await imports.claim(project.id, keys);
+      const events = part.events
+        .filter(({ key }) => unseen.delete(key))
+        .map(({ at, event }) => ({ at: new Date(at ?? Date.now()), event: storable(event) }));
+      if (!events[0]) return 0;
+      const earlier = await imports.sessionsOf(project.id, transcript);
+      const session =
+        earlier.find(({ endedAt }) => !endedAt) ??
+        (await imports.begin(
+          project.id,
+          `${transcript}:${earlier.length + 1}`,
+          storable(part.origin),
+          events[0].at,
+        ));
+      const first = await imports.length(session.id);
+      await traces.append(
+        session.id,
+        events.map((timed, at) => ({ index: first + at, ...timed })),
+      );
+      await imports.saveTotals(
+        session.id,
+        events.reduce((totals, { event }) => addToTotals(totals, event), session.totals),
+      );
+      return events.length;
+    });
+  }
+
+  /** Ends the transcript's unfinished session, if it has one. Returns the ids of all its sessions. */
+  async finish(project: Project, transcript: string, actor: Actor): Promise<string[]> {
+    const sessions = await this.store.imports.sessionsOf(project.id, transcript);
+    const open = sessions.find(({ endedAt }) => !endedAt);
+    if (open) await this.end(open, actor);
+    return sessions.map(({ id }) => id);
+  }
+
+  private async end({ id, projectId, origin }: Session, actor: Actor): Promise<void> {
+    // The slow work comes before the project's lock, and is safe to do twice.
+    const length = await this.store.imports.length(id);
+    await this.store.traces.indexForRecall(projectId, id);
+    const friction = await this.frictionOf(id, length);
+    await Change.run(this.store, projectId, actor, async (change) => {
+      const { imports } = change.tables;
+      if ((await imports.length(id)) !== length)
+        throw new ConflictError(
+          'Another import of this transcript is under way. Run this one again after it.',
+        );
+      if (!(await imports.finish(id, friction))) return;
+      await change.record('sessions_imported', {
+        subjectId: id,
+        detail: { format: origin?.format, events: length },
+      });
+      await change.notify('session', id);
+    });
+  }
+
+  private async frictionOf(id: string, length: number): Promise<Friction> {
+    const counter = new FrictionCounter();
+    for (let from = 0; from < length; from += PAGE_EVENTS) {
+      for (const event of await this.store.imports.events(id, from, PAGE_EVENTS)) counter.add(event);
+    }
+    return counter.result();
+  }
 }

@@ -1,0 +1,190 @@
+import type { TraceEvent } from '#core/trace';
+import { sumUsage, type Usage } from '#core/usage';
+import {
+  addText,
+  asCount,
+  asObject,
+  asText,
+  asTime,
+  contentText,
+  type Entry,
+  keyOf,
+  newReply,
+  type Reply,
+  type RowParser,
+  usageOf,
+} from './entry.js';
+import { isObject, type JsonObject, parseJson } from './json-file.js';
+
+const ROLLOUT_ROWS = new Set<unknown>(['session_meta', 'response_item', 'event_msg']);
+const CALLS = new Set<unknown>(['function_call', 'custom_tool_call', 'local_shell_call']);
+const OUTPUTS = new Set<unknown>(['function_call_output', 'custom_tool_call_output']);
+const STREAMED_CALLS = new Set<unknown>([
+  'command_execution',
+  'file_change',
+  'mcp_tool_call',
+  'collab_tool_call',
+]);
+const COUNTS = ['input_tokens', 'output_tokens', 'cached_input_tokens', 'cache_write_input_tokens'];
+/** What Codex itself sends in the user's name. */
+const INJECTED =
+  /^\s*(<(environment_context|user_instructions|turn_aborted|subagent_notification|skill|user_shell_command)>|# AGENTS\.md instructions)/;
+const EXIT_STATUS = /^(?:Exit code:|Process exited with code) (-?\d+)$/m;
+const REFUSAL =
+  /^(apply_patch verification failed|failed to parse function arguments|unsupported (custom tool )?call|(exec_command|write_stdin) failed|exec command rejected|patch rejected|execution error|failed in sandbox|Script failed)/;
+
+export function isCodexRow(row: JsonObject): boolean {
+  return (ROLLOUT_ROWS.has(row.type) && isObject(row.payload)) || row.type === 'thread.started';
+}
+
+/** Reads a rollout, or the output of `codex exec --json`. */
+export class CodexParser implements RowParser {
+  readonly about: RowParser['about'] = { format: 'codex' };
+  /** A fork copies its parent's rows under new times, after the parent's own `session_meta`. */
+  private chain = '';
+  private last: Reply | undefined;
+  private isReplying = false;
+  private early: Usage | null = null;
+  private total: number[] | undefined;
+  private isFork = false;
+  private readonly failed = new Set<unknown>();
+
+  read(row: JsonObject): Entry[] {
+    return this.eventsOf(row).map((event) => {
+      const identity = 'callId' in event ? event.callId : event.type === 'prompt' ? event.text : '';
+      this.chain = keyOf(this.chain, event.type, identity);
+      return { key: this.chain, at: asTime(row.timestamp), event };
+    });
+  }
+
+  private eventsOf(row: JsonObject): TraceEvent[] {
+    const payload = asObject(row.payload);
+    switch (row.type) {
+      case 'session_meta':
+      case 'thread.started':
+        this.meet(asText(payload.id ?? row.thread_id), payload);
+        return [];
+      case 'turn_context':
+        this.about.model ??= asText(payload.model);
+        return [];
+      case 'response_item':
+        return this.item(payload);
+      case 'event_msg':
+        return this.notice(payload);
+      case 'compacted':
+        return [{ type: 'compaction', by: 'model', usage: null }];
+      case 'item.completed':
+        return this.streamed(asObject(row.item));
+      case 'turn.completed':
+        this.spend(countsIn(row.usage));
+        this.isReplying = false;
+        return [];
+      case 'turn.failed':
+        return [{ type: 'model_error', message: asText(asObject(row.error).message) ?? '', usage: null }];
+      default:
+        return [];
+    }
+  }
+
+  private meet(id: string | undefined, meta: JsonObject): void {
+    this.about.agentVersion ??= asText(meta.cli_version);
+    this.isFork ||= asText(meta.forked_from_id) !== undefined;
+    // Only before the first event: a later one must not bring back keys that were used.
+    if (!this.last) this.chain = id ?? this.chain;
+    this.about.id ??= id;
+  }
+
+  /** One reply is all that the model says between two inputs. */
+  private say(text = ''): TraceEvent[] {
+    if (this.isReplying && this.last) {
+      addText(this.last, text);
+      return [];
+    }
+    this.last = { ...newReply(text), usage: this.early };
+    [this.isReplying, this.early] = [true, null];
+    return [this.last];
+  }
+
+  private item(item: JsonObject): TraceEvent[] {
+    const callId = asText(item.call_id) ?? '';
+    if (item.type === 'reasoning') return this.say();
+    if (item.role === 'assistant') return this.say(contentText(item.content));
+    if (CALLS.has(item.type)) {
+      const given = item.arguments ?? item.input ?? item.action ?? {};
+      const input = typeof item.arguments === 'string' ? (parseJson(item.arguments) ?? given) : given;
+      return [...this.say(), { type: 'tool_call', callId, tool: asText(item.name) ?? 'local_shell', input }];
+    }
+    if (OUTPUTS.has(item.type)) {
+      this.isReplying = false;
+      const { output, isError } = outcomeOf(item.output);
+      return [{ type: 'tool_result', callId, output, isError: this.failed.delete(callId) || isError }];
+    }
+    if (item.role !== 'user') return [];
+    this.isReplying = false;
+    const text = contentText(item.content);
+    return text && !INJECTED.test(text) ? [{ type: 'prompt', text }] : [];
+  }
+
+  private notice(notice: JsonObject): TraceEvent[] {
+    const result = asObject(notice.result);
+    const hasFailed =
+      (typeof notice.exit_code === 'number' && notice.exit_code !== 0) ||
+      notice.success === false ||
+      'Err' in result ||
+      asObject(result.Ok).isError === true;
+    if (hasFailed) this.failed.add(notice.call_id);
+    if (notice.type === 'token_count') this.count(asObject(notice.info));
+    if (notice.type === 'task_complete') this.isReplying = false;
+    if (notice.type !== 'error' && notice.type !== 'turn_aborted') return [];
+    this.isReplying = false;
+    return [{ type: 'model_error', message: asText(notice.message) ?? 'Interrupted.', usage: null }];
+  }
+
+  /** Codex repeats its running total, starts it again on a resume, and hands it down to a fork. */
+  private count(info: JsonObject): void {
+    const total = countsIn(info.total_token_usage);
+    if (!total.some(Boolean)) return;
+    const growth = total.map((count, at) => count - (this.total?.[at] ?? 0));
+    const isRunning = (this.total !== undefined || !this.isFork) && growth.every((count) => count >= 0);
+    this.total = total;
+    this.spend(isRunning ? growth : countsIn(info.last_token_usage));
+  }
+
+  private spend([input, output, cacheRead, cacheWrite]: number[]): void {
+    const usage = usageOf(input, output, cacheRead, cacheWrite);
+    if (this.last) this.last.usage = sumUsage([this.last.usage, usage]);
+    else this.early = sumUsage([this.early, usage]);
+  }
+
+  private streamed({ id, type, status, aggregated_output: output, ...item }: JsonObject): TraceEvent[] {
+    if (type === 'reasoning') return this.say();
+    if (type === 'agent_message') return this.say(asText(item.text));
+    if (!STREAMED_CALLS.has(type)) return [];
+    const callId = asText(id) ?? '';
+    const { exit_code: _exitCode, result, error, ...input } = item;
+    const reply = this.say();
+    this.isReplying = false;
+    const text = asText(output) ?? asText(asObject(error).message) ?? contentText(asObject(result).content);
+    return [
+      ...reply,
+      { type: 'tool_call', callId, tool: String(type), input },
+      { type: 'tool_result', callId, output: text, isError: status === 'failed' || status === 'declined' },
+    ];
+  }
+}
+
+function countsIn(usage: unknown): number[] {
+  return COUNTS.map((name) => asCount(asObject(usage)[name]));
+}
+
+/** A rollout marks no output as an error. A command's exit status stands in its text. */
+function outcomeOf(given: unknown): { output: string; isError: boolean } {
+  const { content, success } = asObject(given);
+  const text = asText(content) ?? contentText(given);
+  const wrapped = asObject(text.startsWith('{') ? parseJson(text) : undefined);
+  const exitCode = asObject(wrapped.metadata).exit_code;
+  if (typeof exitCode === 'number')
+    return { output: asText(wrapped.output) ?? text, isError: exitCode !== 0 };
+  const [, status = '0'] = EXIT_STATUS.exec(text.slice(0, 500).split(/^Output:/m, 1)[0] ?? '') ?? [];
+  return { output: text, isError: success === false || status !== '0' || REFUSAL.test(text) };
+}
