@@ -1,13 +1,21 @@
 import { execa } from 'execa';
+import { InvalidInputError } from '#core/errors';
+import type { FileEntry } from '#core/file-tree';
+import { shownPath } from './text-file.js';
 
 const READ_STEP_BYTES = 32 * 2 ** 20;
 const NEWLINE = 0x0a;
+const GIT_MODES: Record<string, FileEntry['mode']> = { '100755': 'executable', '120000': 'symlink' };
 
 export interface GitFile {
   path: string;
   mode: string;
   oid: string;
   size: number;
+}
+
+export function modeOf({ mode }: Pick<GitFile, 'mode'>): FileEntry['mode'] {
+  return GIT_MODES[mode] ?? 'file';
 }
 
 /** The operator's repository, through plumbing commands that only read. */
@@ -23,6 +31,12 @@ export class GitRepository {
     const { stdout, failed } = await execa('git', args, { cwd: folder, reject: false, lines: true });
     const [root, gitDir] = stdout;
     return failed || !root || !gitDir ? undefined : new GitRepository(root, gitDir);
+  }
+
+  static async at(folder: string): Promise<GitRepository> {
+    const repository = await GitRepository.around(folder);
+    if (!repository) throw new InvalidInputError(`${shownPath(folder)} is not in a git repository.`);
+    return repository;
   }
 
   async commitOf(revision: string): Promise<string | undefined> {
@@ -68,6 +82,21 @@ export class GitRepository {
         start += file.size + 1;
       }
     }
+  }
+
+  /** The output of a command that only reads. The operator's settings for showing things don't apply. */
+  async read(...args: string[]): Promise<string> {
+    const plain = ['--literal-pathspecs', '-c', 'color.ui=never', '-c', 'log.showSignature=false'];
+    return (await execa('git', [...plain, ...args], { cwd: this.root })).stdout;
+  }
+
+  /** Those of the words that no file of the commit holds. */
+  async absentWords(commit: string, words: readonly string[]): Promise<string[]> {
+    if (words.length === 0) return [];
+    const args = ['grep', '--no-color', '--no-line-number', '--no-column', '-IFwoh', '-f', '-', commit];
+    const { stdout } = await execa('git', args, { cwd: this.root, input: words.join('\n'), reject: false });
+    const found = new Set(stdout.split('\n'));
+    return words.filter((word) => !found.has(word));
   }
 
   private async ask(...args: string[]): Promise<string> {

@@ -9,12 +9,11 @@ import {
   MAX_FILE_BYTES,
   MAX_TREE_FILES,
 } from '#core/file-tree';
-import type { GitFile, GitRepository } from './git-repository.js';
+import { type GitFile, type GitRepository, modeOf } from './git-repository.js';
 import { fileError, shownPath } from './text-file.js';
 
 /** Left behind by tools. Counting them would make a task new each time that somebody looked at it. */
 const LITTER = new Set(['.git', '.DS_Store', 'Thumbs.db', 'desktop.ini', '__pycache__', '.pytest_cache']);
-const GIT_MODES: Record<string, FileEntry['mode']> = { '100755': 'executable', '120000': 'symlink' };
 
 /** Files by digest. It keeps where each is and not its content, so a large suite takes little memory. */
 export class LocalBlobs implements BlobSource {
@@ -50,7 +49,7 @@ export class LocalBlobs implements BlobSource {
     return this.addTree(
       files.map((file) => ({
         path: file.path,
-        mode: GIT_MODES[file.mode] ?? 'file',
+        mode: modeOf(file),
         blob: this.digestsByOid.get(file.oid) ?? '',
       })),
     );

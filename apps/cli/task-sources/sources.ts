@@ -1,0 +1,170 @@
+import path from 'node:path';
+import {
+  type AgentConfig,
+  type BuiltinAgentConfig,
+  builtinAgentSchema,
+  type Provider,
+} from '#core/agent-config';
+import { InvalidInputError } from '#core/errors';
+import { formatCount } from '#core/format';
+import { parseFields } from '#core/issues';
+import { limitsSchema } from '#core/limits';
+import { GitRepository } from '#formats/git-repository';
+import { mine } from '#formats/mining/mine';
+import { findProjectFile, readProjectFile, requireProjectFile, resolveIn } from '#formats/project-file';
+import { type Overrides, type Reason, REASONS } from '#formats/task-imports/draft';
+import { findCandidates } from '#formats/task-imports/find';
+import { shownPath } from '#formats/text-file';
+import type { Result } from '../command.js';
+import { dim, type Line, oneLine, table } from '../output/terminal.js';
+import { listenForInterrupts } from '../server/interrupt.js';
+import { admit, type Outcome } from './admit.js';
+import type { Workshop } from './checker.js';
+import { promptWriter } from './prompt-writer.js';
+
+/** Past some age, a project's tests no longer run on today's tools. */
+const MINING_PATIENCE = 15;
+
+interface SourceOptions extends Overrides {
+  out?: string;
+  limit: number;
+  repeat: number;
+  concurrency: number;
+}
+
+export interface MineOptions extends SourceOptions {
+  from: string;
+  maxCommits: number;
+  model?: string;
+  provider?: Provider;
+  baseUrl?: string;
+}
+
+export interface ImportOptions extends SourceOptions {
+  repo?: string;
+  check: boolean;
+}
+
+interface Place {
+  out: string;
+  suiteDir: string;
+  workshop: Workshop;
+  repository: GitRepository | undefined;
+  agent: AgentConfig | undefined;
+}
+
+/** With `--out`, no project is needed. */
+async function placeOf({ out }: SourceOptions): Promise<Place> {
+  const file = (out ? findProjectFile : requireProjectFile)(process.cwd());
+  const project = file ? await readProjectFile(file) : undefined;
+  const folder = file ? path.dirname(file) : process.cwd();
+  const suiteDir = project ? resolveIn(project, project.suite) : path.resolve(out ?? '');
+  const target = path.resolve(out ?? suiteDir);
+  const repository = await GitRepository.around(folder);
+  const privatePaths = [...(repository ? [repository.root, repository.gitDir] : []), suiteDir, target];
+  const limits = project?.policy.limits ?? limitsSchema.parse({});
+  listenForInterrupts();
+  return {
+    out: target,
+    suiteDir,
+    workshop: { folder, limits, privatePaths },
+    repository,
+    agent: project?.agent,
+  };
+}
+
+export async function mineTasks(options: MineOptions): Promise<Result> {
+  const { out, suiteDir, workshop, repository, agent } = await placeOf(options);
+  if (!repository) throw new InvalidInputError('Mining reads commits, and this is no git repository.');
+  const head = await repository.commitOf(options.from);
+  if (!head)
+    throw new InvalidInputError(`${JSON.stringify(options.from)} is not a commit of this repository.`);
+  const model = modelOf(options, agent);
+  const writer = model && (await promptWriter(model));
+  const candidates = mine({ ...options, repository, head, suiteDir, writer });
+  const outcome = await admit(candidates, { ...options, out, workshop, patience: MINING_PATIENCE });
+  const reasons = Object.entries(countsOf(outcome)).toSorted(([, a], [, b]) => b - a);
+  const broken = outcome.leftOut.find(
+    ({ reason }) => reason === 'setup_fails' || reason === 'solution_fails',
+  );
+  const isShallow = !(await repository.rootCommit());
+  return resultOf(outcome, out, 'commit', [
+    ...table(
+      ['Commits', 'Left out, as each'],
+      reasons.map(([reason, count]) => [String(count), REASONS[reason as Reason]]),
+    ),
+    ...(broken && (outcome.gaveUp || outcome.written.length === 0)
+      ? [`${broken.id} printed:`, dim(broken.detail)]
+      : []),
+    ...(outcome.gaveUp
+      ? [`Stopped after ${MINING_PATIENCE} commits in a row whose tests don't work here.`]
+      : []),
+    ...(isShallow ? ['This clone is shallow. `git fetch --unshallow` brings the older commits.'] : []),
+  ]);
+}
+
+function modelOf(
+  { model, provider, baseUrl }: MineOptions,
+  agent?: AgentConfig,
+): BuiltinAgentConfig | undefined {
+  if (!model && (provider || baseUrl))
+    throw new InvalidInputError('--provider and --base-url go with --model.');
+  if (!model) return undefined;
+  // One provider's address means nothing to another, and its key must not be sent there.
+  const own =
+    agent?.kind === 'builtin' && (provider ?? agent.provider) === agent.provider ? agent : undefined;
+  const chosen = provider ?? own?.provider ?? (model.startsWith('claude') ? 'anthropic' : undefined);
+  if (!chosen) throw new InvalidInputError(`Say who serves ${model}, with --provider.`);
+  return parseFields(builtinAgentSchema, {
+    ...own,
+    kind: 'builtin',
+    provider: chosen,
+    model,
+    ...(baseUrl && { baseUrl }),
+  });
+}
+
+export async function importTasks(source: string, options: ImportOptions): Promise<Result> {
+  const { out, workshop, repository } = await placeOf(options);
+  const clone = options.repo ? await GitRepository.at(options.repo) : repository;
+  const candidates = findCandidates(source, {
+    ...options,
+    clone,
+    isProjectRepository: clone?.gitDir === repository?.gitDir,
+  });
+  const repeat = options.check ? options.repeat : 0;
+  const outcome = await admit(candidates, { ...options, out, workshop, repeat, patience: Infinity });
+  if (outcome.written.length + outcome.leftOut.length === 0) {
+    throw new InvalidInputError(
+      `${shownPath(source)} holds no Harbor task (task.toml), exercise (.meta/config.json) or SWE-bench row. Rows are read from a JSON or JSON Lines file that you name.`,
+    );
+  }
+  const lines = outcome.leftOut
+    .filter(({ reason }) => reason !== 'exists')
+    .map(({ id, reason, detail }): Line => {
+      const cause = reason.endsWith('_fails') ? detail.split('\n').slice(-3).join(' ') : detail;
+      return [`${id} ${REASONS[reason]}. `, dim(oneLine(cause, 300))];
+    });
+  return resultOf(outcome, out, 'candidate', lines);
+}
+
+function countsOf({ leftOut }: Outcome): Partial<Record<Reason, number>> {
+  const counts: Partial<Record<Reason, number>> = {};
+  for (const { reason } of leftOut) counts[reason] = (counts[reason] ?? 0) + 1;
+  return counts;
+}
+
+function resultOf(outcome: Outcome, out: string, noun: string, lines: Line[]): Result {
+  const { written, leftOut } = outcome;
+  const reasons = countsOf(outcome);
+  const examined = written.length + leftOut.length;
+  const existing = reasons.exists ? `; ${reasons.exists} more were there already` : '';
+  return {
+    json: { folder: out, examined, tasks: written.toSorted(), reasons, leftOut },
+    lines: [
+      ...lines,
+      `Wrote ${formatCount(written.length, 'task')} to ${shownPath(out)}, from ${formatCount(examined, noun)}${existing}.`,
+    ],
+    isNegative: written.length === 0 && !reasons.exists,
+  };
+}

@@ -1,0 +1,36 @@
+const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__snapshots__|__mocks__|testdata)\//i;
+const TEST_NAME = /(^|\/)(test[_-][^/]+|tests?\.\w+|[^/]+[._-](test|spec)\.\w+|conftest\.py)$/;
+const ASIDE = /^((docs?|examples?|bench(marks?)?)\/|\.)/;
+const PROSE =
+  /\.(md|rst|adoc)$|(^|\/)(CHANGE|HISTORY|NEWS|AUTHORS|CONTRIBUTORS|LICENSE|README)[A-Z]*(\.txt)?$/;
+const MANIFEST =
+  /(^|\/)(package(-lock)?\.json|pnpm-lock\.yaml|[^/]+\.lock|pyproject\.toml|setup\.(py|cfg)|(tox|pytest)\.ini|requirements[^/]*\.txt)$/;
+
+export function isTest(file: string): boolean {
+  return !ASIDE.test(file) && (TEST_FOLDER.test(file) || TEST_NAME.test(file));
+}
+
+export function isSource(file: string): boolean {
+  return !isTest(file) && ![ASIDE, PROSE, MANIFEST].some((kind) => kind.test(file));
+}
+
+/** The folders that hold tests and their helpers, and the tests that stand among the source. */
+export function testPlaces(files: readonly string[]): string[] {
+  const places = files.filter(isTest).map((file) => {
+    const folder = TEST_FOLDER.exec(file);
+    return folder ? file.slice(0, folder.index + folder[0].length - 1) : file;
+  });
+  return [...new Set(places)];
+}
+
+/** As words of a shell command. */
+export function quoted(words: readonly string[]): string {
+  return words
+    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`))
+    .join(' ');
+}
+
+/** A file whose name starts with a hyphen would be taken for an option. */
+export function fileArguments(files: readonly string[]): string {
+  return quoted(files.map((file) => (file.startsWith('-') ? `./${file}` : file)));
+}

@@ -1,0 +1,126 @@
+const MIN_WORDS = 3;
+const MAX_NAMES = 10;
+/** This many tokens in a row from an added line are a quotation of it. */
+const QUOTE_TOKENS = 6;
+const MIN_LINE_TOKENS = 3;
+
+const TRAILER = /^\s*([\w-]+-(by|id)|cc):|^\(cherry picked from|^\W*Generated with /i;
+const REFERENCE =
+  /(\b(close[sd]?|fix(e[sd])?|resolve[sd]?|refs?|see):? )?(https?:\/\/\S*\/(issues|pull|commits?|compare|merge_requests)\/[^\s)]*|(\b(issue|pr|bug) ?#?|#|\bgh-)\d+|\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}\b)/gi;
+/** How a sentence sounds that tells what was done, and not what was wrong or is wanted. */
+const METHOD =
+  /(?:^|[.:;] )(?:[*-] )?(?:(?:Also|So|Now|Simply|Just|We|I),? )*(?:accept|avoid|cache|call|change|check|collect|compute|convert|drop|extract|forward|guard|introduce|keep|make|move|pass|refactor|remove|replace|rewrite|set|skip|store|switch|track|update|use|wrap|verified|tested)\b|\b(?:fix|solve|resolve|address|avoid)\w* (?:\w+ )?by \w+ing\b|\bthe (?:fix|solution)\b|(?:^|\. )Add \S+ to\b|\bInstead,|\bregression tests?\b/i;
+const CODE_NAME = /\b[A-Za-z_]\w*(?=\()|\b[a-z]+[A-Z]\w*|\b\w*_\w+|(?<=[A-Za-z]{2}\.)[a-z]\w{2,}/g;
+const COMMENT = /^\s*(#|\/\/|\/?\*)/;
+const CHORE =
+  /^(revert|wip|fixup!|squash!|merge|bump|release|address(ed)? (review|feedback|comments))(\W|$)/i;
+
+export interface Lines {
+  added: string[];
+  removed: string[];
+}
+
+/** The changed lines of a unified diff, without comments. */
+export function changedLines(diff: string): Lines {
+  const lines = diff.split('\n').filter((line) => !/^(\+\+\+|---) ("?[ab]\/|\/dev\/null)/.test(line));
+  const marked = (mark: string): string[] =>
+    lines
+      .filter((line) => line.startsWith(mark))
+      .map((line) => line.slice(1))
+      .filter((line) => !COMMENT.test(line));
+  return { added: marked('+'), removed: marked('-') };
+}
+
+const tokensOf = (text: string): string[] => text.match(/\w+|[^\s\w`;]/g) ?? [];
+
+function runsOf(tokens: readonly string[], length: number): string[] {
+  return tokens.slice(length - 1).map((_token, at) => tokens.slice(at, at + length).join(' '));
+}
+
+/** Tells whether a text quotes code that the change adds, however it is spaced. Words alone are no code. */
+function quotationTest({ added, removed }: Lines): (text: string) => boolean {
+  const old = ` ${removed.map((line) => tokensOf(line).join(' ')).join(' \n ')} `;
+  const runs = added
+    .map(tokensOf)
+    .filter((tokens) => tokens.length >= MIN_LINE_TOKENS)
+    .flatMap((tokens) => runsOf(tokens, Math.min(QUOTE_TOKENS, tokens.length)))
+    .filter((run) => /[=(<>[{+*/|&%-]/.test(run) && /\w/.test(run) && !old.includes(` ${run} `));
+  return (text) => {
+    const flat = ` ${tokensOf(text).join(' ')} `;
+    return runs.some((run) => flat.includes(` ${run} `));
+  };
+}
+
+/**
+ * A commit's author explains the change to a reviewer. This keeps the subject and the account of the problem:
+ * the paragraphs before the first that tells the method, less those that name changed code which no test names.
+ */
+export function withoutMethod(message: string, source: Lines, testDiff: string): string {
+  const [subject = '', ...body] = paragraphsOf(message);
+  const [changed, tested] = [new Set(tokensOf(source.added.join('\n'))), new Set(tokensOf(testDiff))];
+  const end = body.findIndex((block) => !/^(```|\s)/.test(block) && METHOD.test(block.replace(/\s+/g, ' ')));
+  const isInternal = (name: string): boolean => changed.has(name) && !tested.has(name);
+  const kept = (end < 0 ? body : body.slice(0, end)).filter(
+    (block) => !block.match(CODE_NAME)?.some(isInternal),
+  );
+  return [subject, ...kept].join('\n\n');
+}
+
+function paragraphsOf(message: string): string[] {
+  return message
+    .replace(/\r\n?/g, '\n')
+    .trim()
+    .split(/(```[^]*?```)/)
+    .flatMap((part) => (part.startsWith('```') ? [part] : part.split(/\n\s*\n/)));
+}
+
+/**
+ * What is left of a message as a request for work: no trailer, no reference that an agent could look up,
+ * no diff, and no paragraph that quotes the change. Undefined if that says too little.
+ */
+export function describeWork(message: string, source: Lines): string | undefined {
+  const quotes = quotationTest(source);
+  const text = paragraphsOf(message)
+    .filter((block) => !quotes(block) && !/^(```diff|diff --git|@@ )/m.test(block))
+    .map((block) =>
+      block
+        .split('\n')
+        .filter((line) => !TRAILER.test(line))
+        .map((line) => (block.startsWith('```') ? line : withoutReferences(line)))
+        .join('\n')
+        .replace(/^\n+/, '')
+        .trimEnd(),
+    )
+    .filter((block) => /\p{L}/u.test(block))
+    .join('\n\n');
+  const words = [...new Intl.Segmenter('en', { granularity: 'word' }).segment(text.slice(0, 200))];
+  return words.filter(({ isWordLike }) => isWordLike).length < MIN_WORDS || CHORE.test(text)
+    ? undefined
+    : text;
+}
+
+function withoutReferences(line: string): string {
+  const rest = line.replace(REFERENCE, '');
+  return rest === line
+    ? line
+    : rest
+        .replace(/ ?\([ ,]*\)/g, '')
+        .replace(/\.?[ ,]+\.$/, '.')
+        .replace(/[ ,]+$/, '');
+}
+
+/** The words that the new source and the new tests share. An agent can't guess those that are new. */
+export function sharedNames(source: Lines, tests: Lines): string[] {
+  const namesIn = ({ added }: Lines): string[] =>
+    added.join('\n').match(/(?<!\\)\b[A-Za-z_]\w{2,60}\b/g) ?? [];
+  const used = new Set(namesIn(tests));
+  return [...new Set(namesIn(source))].filter((name) => used.has(name));
+}
+
+export function promptOf(work: string, newNames: readonly string[], hint: string | undefined): string {
+  const unsaid = newNames.filter((name) => !work.includes(name)).slice(0, MAX_NAMES);
+  const names = unsaid.length > 0 && `The tests expect these new names or words: ${unsaid.join(', ')}.`;
+  return ['Make this change in the repository. Hidden tests will check it.', work, names, hint]
+    .filter(Boolean)
+    .join('\n\n');
+}

@@ -1,0 +1,19 @@
+/** The files that a task starts from. */
+export interface Snapshot {
+  paths: ReadonlySet<string>;
+  /** Empty for a file that is not there. */
+  text(file: string): Promise<string>;
+}
+
+/** How one kind of project installs its dependencies and runs its tests. */
+export interface Toolchain {
+  setup?: string;
+  /** The only files that `setup` reads, where that is known. Tasks that agree on them share one install. */
+  setupFiles?: string[];
+  /** Whatever decides which tests run, and how. */
+  protected: string[];
+  /** For the end of the prompt. */
+  hint?: string;
+  /** Runs those of the files that are tests, or every test if none is. */
+  command(files: readonly string[]): string | undefined;
+}

@@ -1,0 +1,133 @@
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
+import path from 'node:path';
+import { stringify } from 'yaml';
+import type { z } from 'zod';
+import { InvalidInputError } from '#core/errors';
+import { type FileEntry, relativePathSchema } from '#core/file-tree';
+import type { taskSpecSchema } from '#core/task';
+import { type GitFile, type GitRepository, modeOf } from '../git-repository.js';
+import { LocalBlobs } from '../local-blobs.js';
+
+/** Why a commit, a row or a foreign task did not become a task. */
+export const REASONS = {
+  exists: 'is in the suite already',
+  no_tests: 'changes no test',
+  no_source: 'changes no source file',
+  too_large: 'is too large a change for one task',
+  no_prompt: 'has a message that describes no work, or gives the change away',
+  repeated: 'repeats a later commit',
+  no_test_command: 'has no test command that Pawl knows; give --test-command',
+  needs_image: 'needs a container image',
+  unknown_commit: 'starts from a commit that the clone lacks',
+  invalid: "can't be read",
+  setup_fails: 'has dependencies that did not install; see --setup',
+  passes_at_start: 'passes before the change',
+  solution_fails: 'fails with its own solution',
+  flaky: 'passes on one run and fails on another',
+  no_solution: 'has no solution, so nothing shows that it can be passed here',
+} as const;
+export type Reason = keyof typeof REASONS;
+
+export class LeftOut extends Error {
+  constructor(
+    readonly reason: Reason,
+    detail = '',
+  ) {
+    super(detail);
+  }
+}
+
+export interface DraftFile {
+  path: string;
+  mode: FileEntry['mode'];
+  content: Uint8Array;
+}
+
+type Part = 'workspace' | 'hidden' | 'solution';
+
+/** A task folder that is not yet written. */
+export interface Draft {
+  /** Where it came from, as a comment at the top of task.yaml. */
+  credit: string;
+  spec: Omit<z.input<typeof taskSpecSchema>, 'split'> & { commit?: string };
+  parts: Partial<Record<Part, Iterable<DraftFile> | AsyncIterable<DraftFile>>>;
+  /** Writes the prompt at a cost, and so only once the task has proved sound. */
+  finalPrompt?: () => Promise<string>;
+}
+
+export interface Candidate {
+  id: string;
+  /** Throws LeftOut. */
+  draft(): Promise<Draft>;
+}
+
+/** Options that replace what Pawl would work out. */
+export interface Overrides {
+  testCommand?: string;
+  setup?: string;
+  protect?: string[];
+}
+
+/** A name that is safe as a folder's, and that the suite does not skip. */
+export function taskId(name: string): string {
+  return name
+    .normalize()
+    .replace(/[^\p{L}\p{N}_.-]+/gu, '-')
+    .replace(/^[._-]+/, '')
+    .slice(0, 100);
+}
+
+export function textFile(name: string, text: string): DraftFile {
+  return { path: name, mode: 'file', content: Buffer.from(text) };
+}
+
+export function below(folder: string, files: readonly DraftFile[]): DraftFile[] {
+  return files.map((file) => ({ ...file, path: path.join(folder, file.path) }));
+}
+
+/** A symlink is taken as a link, so a foreign task can't bring in a file from outside its folder. */
+export async function filesIn(folder: string): Promise<DraftFile[]> {
+  const blobs = new LocalBlobs();
+  const digest = await blobs.addFolder(folder);
+  const files = [];
+  for (const { blob, ...entry } of digest ? await blobs.readTree(digest) : []) {
+    for await (const { content } of blobs.readBlobs([blob])) files.push({ ...entry, content });
+  }
+  return files;
+}
+
+export async function* gitFiles(
+  repository: GitRepository,
+  files: readonly GitFile[],
+): AsyncGenerator<DraftFile> {
+  for await (const [file, content] of repository.contents(files))
+    yield { path: file.path, mode: modeOf(file), content };
+}
+
+export function writeTaskFile(folder: string, { credit, spec }: Draft): Promise<void> {
+  const { prompt, commit, ...rest } = spec;
+  const text = stringify({ prompt, commit, ...rest }, { lineWidth: 0 });
+  return writeFile(path.join(folder, 'task.yaml'), `# ${credit.replace(/[\s\p{Cc}]+/gu, ' ')}\n${text}`);
+}
+
+export async function writeDraft(folder: string, draft: Draft): Promise<void> {
+  await mkdir(folder);
+  await writeTaskFile(folder, draft);
+  for (const [part, files] of Object.entries(draft.parts)) {
+    const links: [Uint8Array, string][] = [];
+    for await (const { path: name, mode, content } of files) {
+      if (!relativePathSchema.safeParse(name).success)
+        throw new InvalidInputError(`The path ${JSON.stringify(name)} leads out of the task.`);
+      const file = path.join(folder, part, name);
+      await mkdir(path.dirname(file), { recursive: true });
+      if (mode === 'symlink') links.push([content, file]);
+      else await writeFile(file, content, { mode: mode === 'executable' ? 0o755 : 0o644 });
+    }
+    // Last, so that nothing is written through one.
+    for (const [target, file] of links) {
+      await symlink(Buffer.from(target), file).catch(() => {
+        throw new InvalidInputError(`${path.relative(folder, file)} is both a link and a file or folder.`);
+      });
+    }
+  }
+}

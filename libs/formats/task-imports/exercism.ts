@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { z } from 'zod';
+import { InvalidInputError } from '#core/errors';
+import { parseFields } from '#core/issues';
+import { fileArguments, isTest } from '../mining/paths.js';
+import { pythonCall } from '../mining/python.js';
+import { readText } from '../text-file.js';
+import { parseJson } from '../transcripts/json-file.js';
+import { type Draft, type DraftFile, filesIn, LeftOut, type Overrides, taskId, textFile } from './draft.js';
+
+const namesSchema = z.array(z.string());
+const configSchema = z.object({
+  files: z.object({
+    solution: namesSchema.min(1),
+    test: namesSchema.min(1),
+    example: namesSchema.default([]),
+    exemplar: namesSchema.default([]),
+  }),
+});
+
+const DOCUMENTS = ['introduction.md', 'instructions.md', 'instructions.append.md'];
+/** These hold the answer, or tell how to find it. */
+const PRIVATE = /^\.(meta|approaches|articles|docs)\//;
+
+interface Track {
+  name: string;
+  command(tests: string[]): string;
+  setup?: string;
+  protected?: string[];
+  /** Exercism ships all tests but the first switched off. */
+  enable?(test: string): string;
+}
+
+/** By the extension of the file to be written. */
+const TRACKS: Record<string, Track> = {
+  '.py': {
+    name: 'python',
+    // A package would be imported in place of the test file of the same name.
+    protected: ['*_test'],
+    command: (tests) =>
+      `${pythonCall('python3', 'unittest', 'unittest.main(module=None)')} ${fileArguments(tests)}`,
+  },
+  '.js': {
+    name: 'javascript',
+    setup: 'npm install --no-package-lock --no-audit --no-fund --ignore-scripts',
+    protected: ['node_modules', 'jest.config.*', '.babelrc*', '**/__mocks__'],
+    command: (tests) => `node_modules/.bin/jest ${fileArguments(tests)}`,
+    enable: (test) => test.replace(/\bx(test|it|describe)\(/g, '$1('),
+  },
+  '.go': { name: 'go', protected: ['*_test.go'], command: () => 'go test ./...' },
+  '.rs': {
+    name: 'rust',
+    protected: ['Cargo.toml', 'build.rs', '.cargo', 'target'],
+    command: () => 'cargo test --offline --tests -- --include-ignored',
+  },
+  '.cpp': {
+    name: 'cpp',
+    command: () =>
+      'c++ -std=c++17 -pthread -DEXERCISM_RUN_ALL_TESTS *.cpp test/tests-main.cpp -o /tmp/tests && /tmp/tests',
+  },
+};
+
+/** Tracks share their exercises' names, so the id starts with the track's folder where there is one. */
+export function exerciseId(folder: string): string {
+  const [, track] = /([^/]+)\/exercises\/(practice|concept)\/[^/]+$/.exec(folder) ?? [];
+  return taskId([track, path.basename(folder)].filter(Boolean).join('-'));
+}
+
+export async function exercise(
+  folder: string,
+  { testCommand, setup, protect = [] }: Overrides,
+): Promise<Draft> {
+  const config = parseJson(await readText(path.join(folder, '.meta/config.json')));
+  if (config === undefined) throw new InvalidInputError('.meta/config.json is not valid JSON.');
+  const { solution: stubs, test, example, exemplar } = parseFields(configSchema, config).files;
+  const track = TRACKS[path.extname(stubs[0] ?? '')];
+  const command = testCommand?.replaceAll('{files}', () => fileArguments(test)) ?? track?.command(test);
+  if (!command) throw new LeftOut('no_test_command');
+
+  const files = await filesIn(folder);
+  const examples = files.filter((file) => [...example, ...exemplar].includes(file.path));
+  const given = files.filter((file) => !PRIVATE.test(file.path) && !examples.includes(file));
+  const isHidden = ({ path: name }: DraftFile): boolean =>
+    test.includes(name) || (isTest(name) && !stubs.includes(name));
+  const workspace = given.filter((file) => !isHidden(file));
+  const enabled = (file: DraftFile): DraftFile =>
+    track?.enable && test.includes(file.path)
+      ? textFile(file.path, track.enable(new TextDecoder().decode(file.content)))
+      : file;
+  const support = workspace.map((file) => file.path).filter((name) => !stubs.includes(name));
+  return {
+    credit: `Exercism's exercise ${path.basename(folder)}${track ? `, in ${track.name}` : ''}.`,
+    spec: {
+      prompt: await promptOf(folder, stubs),
+      setup: (setup ?? track?.setup) || undefined,
+      protected: [...support, ...(track?.protected ?? []), ...protect],
+      criteria: [{ id: 'tests', command }],
+    },
+    parts: {
+      workspace,
+      hidden: given.filter(isHidden).map(enabled),
+      solution: examples.map((file) => ({ ...file, path: stubFor(file.path, stubs) })),
+    },
+  };
+}
+
+function stubFor(example: string, stubs: readonly string[]): string {
+  return (
+    stubs.find((stub) => path.basename(stub) === path.basename(example)) ??
+    stubs.find((stub) => path.extname(stub) === path.extname(example)) ??
+    path.basename(example)
+  );
+}
+
+async function promptOf(folder: string, stubs: readonly string[]): Promise<string> {
+  const files = DOCUMENTS.map((name) => path.join(folder, '.docs', name)).filter(existsSync);
+  if (files.length === 0) throw new InvalidInputError('.docs/instructions.md is missing.');
+  const texts = await Promise.all(files.map(readText));
+  const request = `Write your answer in ${stubs.join(' and ')}. Keep the names that are there, since hidden tests call them, and install nothing.`;
+  return [...texts.map((text) => text.trim()), request].join('\n\n');
+}
