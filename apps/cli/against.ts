@@ -1,11 +1,12 @@
 import { ok } from '#api/client/client';
 import { layoutOf } from '#core/agent-files';
+import { digestOf } from '#core/digest';
 import { InvalidInputError } from '#core/errors';
 import { shortId } from '#core/format';
 import { composeHarness } from '#core/harness';
 import { fingerprintOf, slotOf } from '#core/payloads/payload';
 import { type HarnessFiles, readHarnessFiles } from '#formats/harness-files';
-import { filesAt, type LoadedProject, proposalsOf } from '#formats/project';
+import { filesAt, type LoadedProject, owningInstructions, proposalsOf } from '#formats/project';
 import { RepositoryFiles } from '#formats/repository-files';
 import { type Draft, liveMembers, proposalOf } from './candidate.js';
 import { note } from './output/terminal.js';
@@ -24,13 +25,14 @@ export async function scopeWith(base: HarnessFiles, scope: Scope, project: Loade
   const { digest } = composeHarness(base.found.map(({ payload }) => payload));
   const holdsBase = async ({ api, path }: Scope): Promise<boolean> =>
     (await ok(api.GET('/projects/{name}/harness', { params: { path } }))).digest === digest;
-  if (await holdsBase(scope)) return scope;
+  const agent = owningInstructions(project.registration.agent);
+  if (digestOf(agent) === digestOf(project.registration.agent) && (await holdsBase(scope))) return scope;
 
   const side = { ...scope, path: { name: `${project.name.slice(0, 80)}.against-${shortId(digest)}` } };
   const { policy } = project.registration;
   // Nobody watches it, so it starts no loop and calls no webhook.
   const quiet = { ...policy, webhook: undefined, loop: { ...policy.loop, everyHours: undefined } };
-  const registration = { ...project.registration, policy: quiet, initial: proposalsOf(base) };
+  const registration = { ...project.registration, agent, policy: quiet, initial: proposalsOf(base) };
   await register(scope.api, { ...project, name: side.path.name, registration });
   if (!(await holdsBase(side))) {
     throw new InvalidInputError(

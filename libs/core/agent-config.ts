@@ -69,7 +69,12 @@ const shellFields = {
   version: textSchema(200).optional(),
 };
 
-export const commandAgentSchema = z.strictObject({ kind: z.literal('command'), ...shellFields });
+export const commandAgentSchema = z.strictObject({
+  kind: z.literal('command'),
+  ...shellFields,
+  /** The harness began as the repository's AGENTS.md, so a task's own copy is never shown beside it. */
+  ownsInstructions: z.literal(true).optional(),
+});
 export type CommandAgentConfig = z.infer<typeof commandAgentSchema>;
 
 export const acpAgentSchema = z.strictObject({

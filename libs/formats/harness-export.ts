@@ -38,6 +38,13 @@ function addedSections(artifacts: readonly Artifact[], layout: Layout): string[]
   return sectionsOf(composeHarness(artifacts.filter(({ kind }) => kind !== 'system_prompt')), layout);
 }
 
+/** An AGENTS.md stays when its import goes, since other agents read it. */
+function wasImported(text: string, seen: readonly Artifact[]): boolean {
+  return ofKind(seen, 'system_prompt').some(
+    ({ body }) => instructionFiles(body, 'CLAUDE.md')[1]?.content.trim() === text.trim(),
+  );
+}
+
 async function planInstructions(
   files: RepositoryFiles,
   layout: Layout,
@@ -63,8 +70,9 @@ async function planInstructions(
   for (const file of staysPut ? instructionFiles(text, current.paths[0]) : fresh) {
     const there = await files.text(file.path);
     if (there?.trim() === file.content.trim()) continue;
-    if (there?.trim() && !current?.paths.includes(file.path)) plan.unseen.push(file.path);
-    else plan.writes.push(file);
+    const isSeen = current?.paths.includes(file.path) || !there?.trim() || wasImported(there, seen);
+    if (isSeen) plan.writes.push(file);
+    else plan.unseen.push(file.path);
   }
   return plan;
 }

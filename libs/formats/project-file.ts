@@ -46,7 +46,7 @@ const projectFileSchema = z.strictObject({
   initial: textSchema(200).optional(),
   agent: z.discriminatedUnion('kind', [
     builtinAgentSchema,
-    commandAgentSchema.extend({ ...access, source }),
+    commandAgentSchema.omit({ ownsInstructions: true }).extend({ ...access, source }),
     claudeCodeAgentSchema.extend(access),
     codexAgentSchema.extend(access),
     acpAgentSchema.extend({ ...access, source }),

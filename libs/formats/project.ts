@@ -63,7 +63,7 @@ export async function loadProject(file: string): Promise<LoadedProject> {
   return {
     name: project.name,
     registration: {
-      agent,
+      agent: initial ? owningInstructions(agent) : agent,
       policy: project.policy,
       tasks: suite.tasks,
       checkout,
@@ -88,6 +88,11 @@ export async function filesAt(
   throw new InvalidInputError(
     `This repository has no revision ${revision}. Check the name; a shallow clone may need \`git fetch\` first.`,
   );
+}
+
+/** Other outside agents always do. */
+export function owningInstructions(agent: AgentConfig): AgentConfig {
+  return agent.kind === 'command' ? { ...agent, ownsInstructions: true } : agent;
 }
 
 export function proposalsOf({ found }: HarnessFiles): Proposal[] {

@@ -39,7 +39,8 @@ export function placementOf(harness: Harness, agent: AgentConfig): Placement {
     SKILL_FOLDERS.map((folder) => toBytePath(`${folder}/${parseSkill(content).name}/SKILL.md`)),
   );
   if (agent.kind === 'acp') return { files, displaced: [...INSTRUCTIONS, ...namesakes], appends: false };
-  return { files, displaced: namesakes, appends: ofKind(harness.artifacts, 'system_prompt').length === 0 };
+  const replaces = 'ownsInstructions' in agent || ofKind(harness.artifacts, 'system_prompt').length > 0;
+  return { files, displaced: namesakes, appends: !replaces };
 }
 
 /** What is at the path or, since this runs on the host and must follow no link, the first thing in its way. */

@@ -17,6 +17,8 @@ import type { Stop } from '../agent.js';
 import { LIMIT_STOPS } from '../command/command-agent.js';
 import type { Driver, Launch } from './routed-agent.js';
 
+const MAX_OUTPUT_BYTES = 64 * 2 ** 20;
+
 const STOPS: Record<StopReason, Stop> = {
   end_turn: { reason: 'completed' },
   refusal: { reason: 'refusal' },
@@ -101,6 +103,9 @@ export function acp({ run, provider, model }: AcpAgentConfig): Driver {
     };
     const program = sandbox.spawn({ argv: ['bash', '-c', run], env, signal });
     program.stderr.on('data', (chunk: Buffer) => output.add('stderr', chunk));
+    let printed = 0;
+    for (const stream of [program.stdout, program.stderr])
+      stream.on('data', (chunk: Buffer) => (printed += chunk.length) > MAX_OUTPUT_BYTES && program.kill());
     const calls = new ToolCalls(launch.emit);
     const talk = client({ name: 'pawl' })
       .onRequest(methods.client.session.requestPermission, ({ params }) => allow(params))
@@ -111,6 +116,7 @@ export function acp({ run, provider, model }: AcpAgentConfig): Driver {
       .finally(() => program.kill());
     const [stop, { limit }] = await Promise.all([talk, program.exited]);
     calls.end();
+    if (printed > MAX_OUTPUT_BYTES) return { reason: 'output_limit', detail: 'It printed more than 64 MiB.' };
     return limit ? LIMIT_STOPS[limit] : stop;
   };
 }
