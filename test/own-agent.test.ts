@@ -8,6 +8,8 @@ import { startServer } from './support/server.js';
 
 const server = await startServer();
 const env = { PAWL_URL: server.url, PAWL_TOKEN: server.token, PAWL_HOME: server.home };
+/** Decides in few trials. */
+const policy = { gate: { alpha: 0.2 } };
 const textOf = (folder: string, file: string) => readFileSync(path.join(folder, file), 'utf8');
 
 describe('from init to export', { concurrent: false }, () => {
@@ -56,7 +58,7 @@ describe('from init to export', { concurrent: false }, () => {
 it('finds that a pull request deleted a line that mattered, though the task still holds it, and reports that as text', async () => {
   const old = 'Say the magic word.\nBe brief.\n';
   const project = await server.project({
-    ...projectFiles(),
+    ...projectFiles({ policy }),
     'AGENTS.md': old,
     'suite/holdout-0/workspace/AGENTS.md': old,
   });
@@ -103,7 +105,7 @@ describe("a commit of the agent's own code", { concurrent: false }, async () => 
       preflight: 'sh -n "$PAWL_AGENT_SOURCE/built.sh"',
     },
   };
-  const project = await server.project(projectFiles({ agent }));
+  const project = await server.project(projectFiles({ agent, policy }));
   async function add(files: Record<string, string>) {
     commitAll(source, files);
     writeFiles(project.folder, {

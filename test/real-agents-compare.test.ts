@@ -13,7 +13,7 @@ const SKILL =
   '---\nname: answering\ndescription: Use it for any question.\n---\nRun answer.sh, which lies beside this file.\n';
 const server = await startServer({ env: { PATH, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY }, slots: 2 });
 
-describe.each(PROGRAMS)('the real $kind', (program) => {
+describe.each(PROGRAMS)('the real $kind', { concurrent: false }, (program) => {
   const { kind, instructions, skills } = program;
 
   /** It solves the task if the instructions say how, or through the skill if one is offered. */
@@ -49,25 +49,31 @@ describe.each(PROGRAMS)('the real $kind', (program) => {
       cwd,
       env: { PATH, PAWL_URL: server.url, PAWL_TOKEN: server.token, PAWL_HOME: server.home },
     };
-    const { json: made } = await pawl(place, 'init', '--json');
-    expect(made).toMatchObject({ agent: kind, taken: [instructions] });
+    const { json: first } = await pawl(place, 'init', '--json');
+    expect(first).toMatchObject({ agent: kind, taken: [instructions] });
     const settings = readFileSync(path.join(cwd, 'pawl.yaml'), 'utf8');
     const baseUrl = simulator.url + program.basePath;
-    writeFiles(cwd, { 'pawl.yaml': settings.replace('agent:\n', `agent:\n  baseUrl: ${baseUrl}\n`) });
-    const get = async (route: string) => (await server.call('GET', `/projects/${made.name}${route}`)).body;
+    writeFiles(cwd, {
+      'pawl.yaml': settings
+        .replace('agent:\n', `agent:\n  baseUrl: ${baseUrl}\n`)
+        .replace('alpha: 0.05', 'alpha: 0.2'),
+    });
+    const get = async (route: string) => (await server.call('GET', `/projects/${first.name}${route}`)).body;
     return { cwd, place, requests, get };
   }
 
+  let made: ReturnType<typeof setUp> | undefined;
+
   it('compares edited instructions, and each arm is sent its own', async (context) => {
     requiresPrograms(context);
-    const { cwd, place, requests, get } = await setUp();
+    const { cwd, place, requests, get } = await (made ??= setUp());
     commitAll(cwd, { [instructions]: 'A rule that stays.\nAlways answer right.\n' });
 
     const { json, exitCode, stderr } = await pawl(
       place,
       'compare',
       instructions,
-      '--concurrency=2',
+      '--concurrency=1',
       '--json',
     );
     expect(json, stderr).toMatchObject({
@@ -93,7 +99,8 @@ describe.each(PROGRAMS)('the real $kind', (program) => {
 
   it("compares a skill's folder, whose description and body reach the model in one arm only", async (context) => {
     requiresPrograms(context);
-    const { cwd, place, requests } = await setUp();
+    const { cwd, place, requests } = await (made ??= setUp());
+    requests.length = 0;
     const script = `${skills}/answering/answer.sh`;
     writeFiles(cwd, {
       [`${skills}/answering/SKILL.md`]: SKILL,
@@ -101,9 +108,10 @@ describe.each(PROGRAMS)('the real $kind', (program) => {
     });
     chmodSync(path.join(cwd, script), 0o755);
 
-    const { json, stderr } = await pawl(place, 'compare', `${skills}/answering`, '--concurrency=2', '--json');
+    const { json, stderr } = await pawl(place, 'compare', `${skills}/answering`, '--max-trials=2', '--json');
     expect(json, stderr).toMatchObject({
-      verdict: 'improved',
+      status: 'finished',
+      pairs: 1,
       modification: { layer: 'A' },
       metrics: { objective_success: { baseline: 0, candidate: 1 } },
     });

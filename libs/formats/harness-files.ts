@@ -121,6 +121,9 @@ export async function readHarnessFiles(
     const instructions = await readInstructions(files, layout);
     const [file = ''] = instructions?.paths ?? [];
     if (instructions?.text.trim()) take(file, systemPromptOf(instructions.text, file));
+    // Claude Code reads both, and a harness has one system prompt.
+    const second = layout.instructions.find((other) => other !== file && other.endsWith(`/${file}`));
+    if (second && (await files.kindOf(second))) skipped.push(`${second}: move its text into ${file}.`);
   });
   for (const parent of layout.skills)
     await attempt(async () => {

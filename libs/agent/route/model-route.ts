@@ -165,11 +165,18 @@ export class ModelRoute {
     return exchange;
   }
 
-  private recordCall(call: ModelCall, { failure, reply, isSimulated }: Exchange, usage: Usage | null): void {
+  private recordCall(call: ModelCall, exchange: Exchange, usage: Usage | null): void {
+    const { failure, reply, isSimulated, status = 0 } = exchange;
     const { emit } = this.options;
     if (failure || !reply) {
       const message = this.signal.aborted ? 'The session ended during the reply.' : (failure?.message ?? '');
-      emit({ type: 'model_error', message, usage, ...(reply && { estimated: true }) });
+      emit({
+        type: 'model_error',
+        message,
+        usage,
+        ...(reply && { estimated: true }),
+        ...(status >= 400 && { status }),
+      });
     } else {
       if (call.protocol === 'compact') emit({ type: 'compaction', by: 'provider', usage });
       else emit({ type: 'model_reply', text: reply.text, usage, simulated: isSimulated });
