@@ -25,6 +25,7 @@ import { ProblemFilter } from './http/problem.js';
 import { ZodPipe } from './http/validation.js';
 import { LoopController } from './loop/loop.controller.js';
 import { ModificationController } from './modifications/modification.controller.js';
+import { Monitor } from './monitor.js';
 import { ProjectListController, ProjectStateController } from './projects/project.controller.js';
 import { ImportController } from './sessions/import.controller.js';
 import { SessionController } from './sessions/session.controller.js';
@@ -49,26 +50,27 @@ const SERVICES = [
   TrialService,
 ];
 
+const CONTROLLERS = [
+  TokenController,
+  ProjectListController,
+  ProjectStateController,
+  BlobController,
+  TaskController,
+  ModificationController,
+  ExperimentController,
+  OutlookController,
+  GenerationController,
+  BatchController,
+  TrialController,
+  SessionController,
+  ImportController,
+  LoopController,
+  AuditController,
+  EventController,
+];
+
 @Module({
-  controllers: [
-    HealthController,
-    TokenController,
-    ProjectListController,
-    ProjectStateController,
-    BlobController,
-    TaskController,
-    ModificationController,
-    ExperimentController,
-    OutlookController,
-    GenerationController,
-    BatchController,
-    TrialController,
-    SessionController,
-    ImportController,
-    LoopController,
-    AuditController,
-    EventController,
-  ],
+  controllers: [HealthController],
   providers: [
     ...SERVICES.map((Service) => ({
       provide: Service,
@@ -81,7 +83,14 @@ const SERVICES = [
   ],
 })
 export class ApiModule {
-  static on(store: Store): DynamicModule {
-    return { module: ApiModule, providers: [{ provide: Store, useValue: store }] };
+  static on(store: Store, monitor: Monitor, monitorOnly: boolean): DynamicModule {
+    return {
+      module: ApiModule,
+      controllers: monitorOnly ? [] : CONTROLLERS,
+      providers: [
+        { provide: Store, useValue: store },
+        { provide: Monitor, useValue: monitor },
+      ],
+    };
   }
 }

@@ -4,13 +4,17 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { type FastifyBaseLogger, type FastifyReply, LogController } from 'fastify';
 import { ConfigurationError } from '#core/errors';
+import { Idempotency } from '#governance/idempotency';
 import { TokenService } from '#governance/token-service';
 import type { Store } from '#store/store';
 import { ApiModule } from './api.module.js';
 import { authenticate, PREFIX } from './http/auth.js';
 import { acceptJsonBodies, BODY_LIMIT } from './http/bodies.js';
 import { serveDashboard } from './http/dashboard.js';
+import { honourIdempotencyKeys } from './http/idempotency.js';
 import { sendProblem } from './http/problem.js';
+import { limitRate } from './http/rate-limit.js';
+import { Monitor, type Process } from './monitor.js';
 import { serveOpenApi } from './openapi.js';
 
 export interface ApiOptions {
@@ -21,6 +25,11 @@ export interface ApiOptions {
   port: number;
   /** Becomes the operator's token, if the server never had one. */
   firstToken?: string;
+  requestsPerMinute?: number;
+  /** The rest of this process, for `/ready` and `/metrics`. */
+  process?: Process;
+  /** For a worker: only `/health`, `/ready` and `/metrics`. */
+  monitorOnly?: boolean;
 }
 
 export interface RunningApi {
@@ -30,22 +39,30 @@ export interface RunningApi {
   close(): Promise<void>;
 }
 
-export async function startApi({ store, log, host, port, firstToken }: ApiOptions): Promise<RunningApi> {
+export async function startApi(options: ApiOptions): Promise<RunningApi> {
+  const { store, log, host, port, firstToken, monitorOnly = false } = options;
+  const monitor = new Monitor(store, options.process);
   const adapter = new FastifyAdapter({
     loggerInstance: log,
     logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: BODY_LIMIT,
+    // A request's id is how an operator finds it in the logs of several servers.
+    genReqId: () => crypto.randomUUID(),
     routerOptions: { maxParamLength: 1000 },
     frameworkErrors: (error: Error, _request: unknown, reply: FastifyReply) =>
       void sendProblem(reply, 400, error.message),
     // Event streams never end by themselves.
     forceCloseConnections: true,
   });
-  const app = await NestFactory.create<NestFastifyApplication>(ApiModule.on(store), adapter, {
-    logger: false,
-    bodyParser: false,
-    abortOnError: false,
-  });
+  const app = await NestFactory.create<NestFastifyApplication>(
+    ApiModule.on(store, monitor, monitorOnly),
+    adapter,
+    {
+      logger: false,
+      bodyParser: false,
+      abortOnError: false,
+    },
+  );
   const tokens = app.get(TokenService);
   if (firstToken) await tokens.adoptFirst(firstToken);
 
@@ -63,10 +80,14 @@ export async function startApi({ store, log, host, port, firstToken }: ApiOption
       },
     },
   });
-  fastify.addHook('onRequest', authenticate(tokens));
-  await serveDashboard(fastify);
+  fastify.addHook('onRequest', authenticate(tokens, await limitRate(fastify, options.requestsPerMinute)));
+  fastify.addHook('onResponse', async (request, reply) => monitor.answered(request, reply));
   app.setGlobalPrefix(PREFIX);
-  serveOpenApi(app);
+  if (!monitorOnly) {
+    honourIdempotencyKeys(fastify, new Idempotency(store));
+    await serveDashboard(fastify);
+    serveOpenApi(app);
+  }
 
   await app.listen(port, host).catch(async (error: NodeJS.ErrnoException) => {
     await app.close();

@@ -2,6 +2,7 @@ import type { INestApplication } from '@nestjs/common';
 import { DocumentBuilder, type OpenAPIObject, SwaggerModule } from '@nestjs/swagger';
 import { VERSION } from '#core/version';
 import { PREFIX } from './http/auth.js';
+import { withIdempotencyKeys } from './http/idempotency.js';
 
 function describe(app: INestApplication): OpenAPIObject {
   const base = new DocumentBuilder()
@@ -13,7 +14,7 @@ function describe(app: INestApplication): OpenAPIObject {
     .addServer(PREFIX)
     .addBearerAuth({ type: 'http', scheme: 'bearer', bearerFormat: 'opaque' })
     .build();
-  return SwaggerModule.createDocument(app, base, { ignoreGlobalPrefix: true });
+  return withIdempotencyKeys(SwaggerModule.createDocument(app, base, { ignoreGlobalPrefix: true }));
 }
 
 /** Built on first request, since most starts serve one command and never need it. */

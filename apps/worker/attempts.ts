@@ -2,15 +2,17 @@ import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import { suggest } from '#agent/proposer/suggest';
 import { BudgetError, ConfigurationError, messageOf } from '#core/errors';
-import { frictionOf } from '#core/friction/friction';
+import { FrictionCounter, type Setting } from '#core/friction/friction';
 import { settingsOf } from '#core/harness';
 import { DEFAULT_BUDGET } from '#core/limits';
 import { measuresOf } from '#core/measures';
 import type { Meter } from '#core/meter';
 import type { Task } from '#core/task';
+import type { TraceEvent } from '#core/trace';
 import { briefFor } from '#governance/proposer/brief';
 import { fileProposals } from '#governance/proposer/filing';
 import type { Job } from '#governance/work/job';
+import { type ProviderLine, providerOf } from '#governance/work/provider-line';
 import { SessionMeter } from '#governance/work/session-meter';
 import { servicesFor } from '#governance/work/session-services';
 import type { Ending } from '#governance/work/settle';
@@ -19,106 +21,155 @@ import type { Runner } from '#runner/runner';
 import type { AgentPlan, TrialHooks } from '#runner/trial-plan';
 import type { Store } from '#store/store';
 import { LEASE, type Leases } from './leases.js';
+import type { WorkerMetrics } from './metrics.js';
 import { TraceWriter } from './trace-writer.js';
 
 const TRIAL_FLUSH_MS = 1000;
 /** Somebody is watching. */
 const SESSION_FLUSH_MS = 200;
+/** The work is paid for, so its result outwaits a restart of the database. */
+const OUTAGE_MS = 300_000;
+
+export interface AttemptContext {
+  store: Store;
+  work: WorkService;
+  runner: Runner;
+  leases: Leases;
+  line: ProviderLine;
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+  metrics: WorkerMetrics;
+}
+
+interface Course {
+  trialId?: string;
+  /** Undefined where no model is called. */
+  provider: string | undefined;
+  setting: Setting;
+  run(hooks: TrialHooks, trace: TraceWriter, meter: Meter): Promise<Ending>;
+}
 
 /** Runs one job from claim to stored end. Each returns the jobs that follow from it. */
 export class Attempts {
-  constructor(
-    private readonly store: Store,
-    private readonly work: WorkService,
-    private readonly runner: Runner,
-    private readonly leases: Leases,
-    private readonly env: NodeJS.ProcessEnv,
-    private readonly log: Logger,
-  ) {}
+  constructor(private readonly context: AttemptContext) {}
 
   async runTrial(id: string): Promise<Job[]> {
-    const claim = await this.work.claimTrial(id, LEASE);
+    const { work, runner } = this.context;
+    const claim = await work.claimTrial(id, LEASE);
     if (!claim) return [];
-    return this.attempt(claim, TRIAL_FLUSH_MS, async (hooks, trace, meter) => {
-      const result = await this.runner.runTrial(
-        { ...planOf(claim), mode: claim.mode, task: withinTrialBudget(claim), extras: { meter } },
-        hooks,
-      );
-      const { harness, task, mode } = claim;
-      const { diff, passed } = result;
-      const friction =
-        mode === 'agent' ? frictionOf(trace.events, { harness, task, diff, passed }) : undefined;
-      return { kind: 'graded', result, friction, measures: measuresOf(passed, trace.totals, friction) };
+    const { harness, candidate, task, mode, conditions } = claim;
+    return this.attempt(claim, {
+      trialId: id,
+      provider: mode === 'agent' ? providerOf(conditions.agent) : undefined,
+      setting: { harness, task },
+      async run(hooks, trace, meter) {
+        const plan = { ...planOf(claim), mode, candidate, task: withinTrialBudget(claim), extras: { meter } };
+        const result = await runner.runTrial(plan, hooks);
+        const friction = mode === 'agent' ? trace.friction.result(result) : undefined;
+        const measures = measuresOf(result.passed, trace.totals, friction);
+        return { kind: 'graded', result, friction, measures };
+      },
     });
   }
 
   async runSession(id: string): Promise<Job[]> {
-    const claim = await this.work.claimWork(id, LEASE);
+    const { store, work, runner } = this.context;
+    const claim = await work.claimWork(id, LEASE);
     if (!claim) return [];
-    const { request } = claim;
+    const { request, harness, conditions } = claim;
     if (!request) return this.propose(claim);
-    return this.attempt(claim, SESSION_FLUSH_MS, async (hooks, trace, meter) => {
-      const { prompt, workspace } = request;
-      const { history, patch: startPatch } = await this.work.earlierWork(request);
-      const extras = { history, meter, ...servicesFor(this.store, claim) };
-      const plan = { ...planOf(claim), prompt, workspace, startPatch, extras };
-      const { patch, ...result } = await this.runner.runSession(plan, hooks);
-      const content = Buffer.from(patch);
-      const [digest = ''] = await this.store.blobs.put([content]);
-      const friction = frictionOf(trace.events, { harness: claim.harness, diff: patch });
-      return { kind: 'worked', friction, result: { ...result, patch: digest, patchBytes: content.length } };
+    return this.attempt(claim, {
+      provider: providerOf(conditions.agent),
+      setting: { harness },
+      async run(hooks, trace, meter) {
+        const { prompt, workspace } = request;
+        const { history, patch: startPatch } = await work.earlierWork(request);
+        const extras = { history, meter, ...servicesFor(store, claim) };
+        const plan = { ...planOf(claim), prompt, workspace, startPatch, extras };
+        const { patch, ...result } = await runner.runSession(plan, hooks);
+        const content = Buffer.from(patch);
+        const [digest = ''] = await store.blobs.put([content]);
+        const friction = trace.friction.result({ diff: patch });
+        return { kind: 'worked', friction, result: { ...result, patch: digest, patchBytes: content.length } };
+      },
     });
   }
 
   private propose(claim: Claim): Promise<Job[]> {
-    const { store, env } = this;
+    const { store, env } = this.context;
     const { project, sessionId, conditions } = claim;
     const { loop, prices } = conditions.policy;
-    return this.attempt(claim, SESSION_FLUSH_MS, async (hooks, _trace, meter) => {
-      const { proposals, dropped } = await suggest(await briefFor(store, project), {
-        ...hooks,
-        model: loop.proposer,
-        env,
-        prices,
-        meter,
-      });
-      hooks.signal.throwIfAborted();
-      const result = await fileProposals(store, project, sessionId, proposals);
-      return { kind: 'worked', result: { filed: result.filed, dropped: [...dropped, ...result.dropped] } };
+    return this.attempt(claim, {
+      provider: loop.proposer && providerOf(loop.proposer),
+      setting: {},
+      async run(hooks, _trace, meter) {
+        const brief = await briefFor(store, project);
+        const options = { ...hooks, model: loop.proposer, env, prices, meter };
+        const { proposals, dropped } = await suggest(brief, options);
+        hooks.signal.throwIfAborted();
+        const result = await fileProposals(store, project, sessionId, proposals);
+        return { kind: 'worked', result: { filed: result.filed, dropped: [...dropped, ...result.dropped] } };
+      },
     });
   }
 
-  private attempt(
-    claim: Claim,
-    flushMs: number,
-    run: (hooks: TrialHooks, trace: TraceWriter, meter: Meter) => Promise<Ending>,
-  ): Promise<Job[]> {
-    return this.leases.hold(claim.sessionId, async (signal) => {
-      const trace = new TraceWriter((progress) => this.work.saveProgress(claim, progress), flushMs);
-      const meter = new SessionMeter(this.store, claim);
-      const startedAt = Date.now();
-      const ending = await run({ emit: trace.emit, signal }, trace, meter).catch((err: unknown): Ending => {
+  private attempt(claim: Claim, course: Course): Promise<Job[]> {
+    const { store, work, leases, line, log, metrics } = this.context;
+    const { sessionId } = claim;
+    const { trialId, provider } = course;
+    const about = { project: claim.project.name, session: sessionId, trial: trialId };
+    return leases.hold(sessionId, async (signal) => {
+      const observe = metrics.sessions.startTimer();
+      const trace = new TraceWriter(
+        (progress) => work.saveProgress(claim, progress),
+        trialId ? TRIAL_FLUSH_MS : SESSION_FLUSH_MS,
+        new FrictionCounter(course.setting),
+      );
+      const emit = (event: TraceEvent): void => {
+        trace.emit(event);
+        if (provider && event.type === 'model_error' && event.status === 429)
+          void this.backOff(provider);
+      };
+      const meter = new SessionMeter(store, claim);
+      let startedAt: number | undefined;
+      const runInTurn = async (): Promise<Ending> => {
+        if (provider && !trialId) await line.join(provider, sessionId);
+        else if (provider && !(await line.wait(provider, sessionId, signal))) return { kind: 'interrupted' };
+        startedAt = Date.now();
+        return course.run({ emit, signal }, trace, meter);
+      };
+      const ending = await runInTurn().catch((err: unknown): Ending => {
         if (signal.aborted) return { kind: 'interrupted' };
         if (err instanceof BudgetError) return { kind: 'budget', error: err.message, scope: err.scope };
-        this.log.warn({ err, session: claim.sessionId }, 'A session failed');
-        return {
-          kind: err instanceof ConfigurationError ? 'configuration' : 'infrastructure',
-          error: messageOf(err),
-        };
+        log.warn({ ...about, err }, 'A session failed');
+        const kind = err instanceof ConfigurationError ? 'configuration' : 'infrastructure';
+        return { kind, error: messageOf(err) };
       });
       const progress = await trace.close();
       const seconds =
         'result' in ending && 'agentSeconds' in ending.result
           ? ending.result.agentSeconds
-          : (Date.now() - startedAt) / 1000;
+          : (Date.now() - (startedAt ?? Date.now())) / 1000;
       const charge = { ...meter.used, seconds };
-      // The work is paid for, so its result outwaits a restart of the database.
-      return pRetry(() => this.work.finish(claim, progress, charge, ending), {
-        retries: 12,
+      const jobs = await pRetry(() => work.finish(claim, progress, charge, ending), {
+        retries: Infinity,
+        maxRetryTime: OUTAGE_MS,
         minTimeout: 200,
         maxTimeout: 5000,
+        onFailedAttempt: ({ error: err }) => log.warn({ ...about, err }, "A session's end is not stored yet"),
       });
+      observe({ ending: ending.kind });
+      log.info({ ...about, ending: ending.kind, ...charge }, 'A session ended');
+      return jobs;
     });
+  }
+
+  private async backOff(provider: string): Promise<void> {
+    const { line, log, metrics } = this.context;
+    metrics.rateLimited.inc({ provider });
+    // Should the store fail, the next 429 tries again.
+    const limit = await line.backOff(provider).catch(() => undefined);
+    if (limit) log.warn({ provider, limit }, 'The provider answered 429, so fewer trials use it at once');
   }
 }
 

@@ -1,5 +1,8 @@
+import { once } from 'node:events';
 import { createPostgresBackend, Queue, withBackend, Worker } from 'bullmq';
+import pTimeout from 'p-timeout';
 import type { Logger } from 'pino';
+import { ConfigurationError, InfrastructureError, messageOf } from '#core/errors';
 import type { Job } from '#governance/work/job';
 
 export interface QueueConnection {
@@ -15,6 +18,9 @@ type Data = { id: string };
 /** A job is only a nudge: the rows say whether there is work, and the reconciler replaces a lost one. */
 const JOB_OPTIONS = { removeOnComplete: true, removeOnFail: true };
 const STALL_MS = 10_000;
+/** BullMQ itself waits for Redis without end. */
+const CONNECT_MS = 20_000;
+const ANSWER_MS = 5000;
 
 function connect(
   name: string,
@@ -22,8 +28,9 @@ function connect(
   concurrency: number,
   process: Processor,
 ): {
-  queue: Pick<Queue<Data>, 'addBulk' | 'close' | 'obliterate' | 'waitUntilReady'> & NodeJS.EventEmitter;
-  worker: Pick<Worker<Data>, 'close' | 'pause'> & NodeJS.EventEmitter;
+  queue: Pick<Queue<Data>, 'addBulk' | 'close' | 'isPaused' | 'obliterate' | 'waitUntilReady'> &
+    NodeJS.EventEmitter;
+  worker: Pick<Worker<Data>, 'close'> & NodeJS.EventEmitter;
 } {
   const processor = ({ data }: { data: Data }): Promise<void> => process(data.id);
   const options = { concurrency, lockDuration: STALL_MS, stalledInterval: STALL_MS };
@@ -35,7 +42,13 @@ function connect(
     };
   }
   const postgres = withBackend(createPostgresBackend);
-  const connection = { connectionString: databaseUrl, migrate: true, max: 3 };
+  // Jobs may be lost, so they need not wait for the disk.
+  const connection = {
+    connectionString: databaseUrl,
+    migrate: true,
+    max: 3,
+    options: '-c synchronous_commit=off',
+  };
   return {
     queue: new postgres.Queue<Data>(name, { connection }),
     worker: new postgres.Worker<Data>(name, processor, { connection, ...options }),
@@ -45,28 +58,52 @@ function connect(
 /** One BullMQ queue, with this process's consumer of it. */
 export class JobQueue {
   private readonly bull: ReturnType<typeof connect>;
+  private readonly inHand = new Set<Promise<void>>();
+  private closing: Promise<void> | undefined;
 
   constructor(
     name: string,
-    connection: QueueConnection,
+    private readonly connection: QueueConnection,
     concurrency: number,
     process: Processor,
     log: Logger,
   ) {
-    this.bull = connect(name, connection, concurrency, process);
+    this.bull = connect(name, connection, concurrency, async (id) => {
+      if (this.closing) return;
+      const running = process(id).finally(() => this.inHand.delete(running));
+      this.inHand.add(running);
+      await running;
+    });
     const report = (err: Error): void => log.warn({ err, queue: name }, 'The queue reported an error');
     this.bull.queue.on('error', report);
     this.bull.worker.on('error', report).on('failed', (_job: unknown, err: Error) => report(err));
   }
 
   async ready(): Promise<void> {
-    await this.bull.queue.waitUntilReady();
+    const { queue } = this.bull;
+    const { redisUrl } = this.connection;
+    const failed = once(queue, 'error').then(([error]) => Promise.reject(error as Error));
+    try {
+      const message = 'it does not answer';
+      await pTimeout(Promise.race([queue.waitUntilReady(), failed]), { milliseconds: CONNECT_MS, message });
+    } catch (error) {
+      const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
+      throw new ConfigurationError(
+        redisUrl
+          ? `Can't connect to Redis at ${new URL(redisUrl).host}: ${cause}. Check REDIS_URL.`
+          : `Can't set up the queue in Postgres: ${cause}.`,
+      );
+    }
+  }
+
+  async ping(): Promise<void> {
+    await answerOf(this.bull.queue.isPaused());
   }
 
   /** A job that is on the queue already is not added twice. */
   async add(jobs: readonly Job[]): Promise<void> {
     if (jobs.length === 0) return;
-    await this.bull.queue.addBulk(
+    const added = this.bull.queue.addBulk(
       jobs.map(({ kind, id, attempt, notBefore }) => ({
         name: kind,
         data: { id },
@@ -77,12 +114,30 @@ export class JobQueue {
         },
       })),
     );
+    await answerOf(added);
   }
 
-  /** Waits for the jobs in hand. A private queue is then removed, as nobody else would ever read it. */
+  /** Takes no more jobs, and waits for those in hand. It does not need the queue's server to answer. */
+  async finishJobs(): Promise<void> {
+    this.closing ??= this.bull.worker.close();
+    await Promise.allSettled(this.inHand);
+  }
+
+  /** After `finishJobs`. A private queue is removed, as nobody else would ever read it. */
   async close(isPrivate: boolean): Promise<void> {
-    await this.bull.worker.close();
+    await this.closing;
     if (isPrivate) await this.bull.queue.obliterate({ force: true });
     await this.bull.queue.close();
   }
+
+  /** For a queue that never got ready. */
+  async abandon(): Promise<void> {
+    await Promise.allSettled([this.bull.worker.close(true), this.bull.queue.close()]);
+  }
+}
+
+function answerOf<T>(request: Promise<T>): Promise<T> {
+  return pTimeout(request, { milliseconds: ANSWER_MS }).catch((cause: unknown) => {
+    throw new InfrastructureError('The queue does not answer.', { cause });
+  });
 }

@@ -1,52 +1,73 @@
+import type { FrictionCounter } from '#core/friction/friction';
 import { addToTotals, NO_TOTALS, type TraceEvent, type TraceTotals } from '#core/trace';
-import type { Progress } from '#governance/work/work-service';
+import type { Progress } from '#store/tables/attempts';
 import type { TimedEvent } from '#store/tables/traces';
 
-/** Stores a session's events in batches while it runs, so that it can be watched and a crash loses little. */
+export const MAX_TRACE_EVENTS = 100_000;
+export const MAX_TRACE_MIB = 64;
+
+const CUT: TraceEvent = {
+  type: 'output',
+  stream: 'stderr',
+  text: `[Pawl stores ${MAX_TRACE_EVENTS} events or ${MAX_TRACE_MIB} MiB of a trace. The rest is counted, and not stored.]\n`,
+};
+
+/**
+ * Stores a session's events in batches while it runs, so that it can be watched and a crash loses little.
+ * Totals and friction are counted as events pass, so the limit on what is stored changes no score or charge.
+ */
 export class TraceWriter {
   totals: TraceTotals = NO_TOTALS;
-  private readonly timed: TimedEvent[] = [];
-  private saved = 0;
+  private readonly unsaved: TimedEvent[] = [];
+  private length = 0;
+  private bytes = 0;
+  private isCut = false;
   private saving: Promise<void> | undefined;
   private readonly timer: NodeJS.Timeout;
 
   constructor(
     private readonly save: (progress: Progress) => Promise<void>,
     everyMs: number,
+    readonly friction: FrictionCounter,
   ) {
+    let savedLength = 0;
     this.timer = setInterval(() => {
-      if (this.saved < this.timed.length) this.saving ??= this.flush();
+      if (this.saving || (savedLength === this.length && this.unsaved.length === 0)) return;
+      savedLength = this.length;
+      this.saving = this.flush().finally(() => (this.saving = undefined));
     }, everyMs);
   }
 
-  get events(): TraceEvent[] {
-    return this.timed.map(({ event }) => event);
-  }
-
-  readonly emit = (event: TraceEvent): void => {
-    this.timed.push({ index: this.timed.length, at: new Date(), event });
+  emit(event: TraceEvent): void {
     this.totals = addToTotals(this.totals, event);
-  };
+    this.friction.add(event);
+    const index = this.length++;
+    const kept = this.toKeep(event);
+    if (kept) this.unsaved.push({ index, at: new Date(), event: kept });
+  }
 
   /** What is left to store, which goes in with the session's end. */
   async close(): Promise<Progress> {
     clearInterval(this.timer);
     await this.saving;
-    return this.unsaved();
+    return { events: this.unsaved, totals: this.totals };
   }
 
-  private unsaved(): Progress {
-    return { events: this.timed.slice(this.saved), totals: this.totals };
+  private toKeep(event: TraceEvent): TraceEvent | undefined {
+    if (event.type === 'stop' && !event.parentCallId) return event;
+    if (this.isCut) return undefined;
+    this.bytes += Buffer.byteLength(JSON.stringify(event));
+    this.isCut = this.length > MAX_TRACE_EVENTS || this.bytes > MAX_TRACE_MIB * 2 ** 20;
+    return this.isCut ? CUT : event;
   }
 
   private async flush(): Promise<void> {
-    const progress = this.unsaved();
+    const events = [...this.unsaved];
     try {
-      await this.save(progress);
-      this.saved += progress.events.length;
+      await this.save({ events, totals: this.totals });
+      this.unsaved.splice(0, events.length);
     } catch {
       // They stay unsaved, and go with the next batch.
     }
-    this.saving = undefined;
   }
 }

@@ -1,5 +1,8 @@
+import pTimeout from 'p-timeout';
 import type { Logger } from 'pino';
+import { InfrastructureError } from '#core/errors';
 import type { Job } from '#governance/work/job';
+import { ProviderLine } from '#governance/work/provider-line';
 import { dueJobs } from '#governance/work/reconcile';
 import { WorkService } from '#governance/work/work-service';
 import { createRunner } from '#runner/runner';
@@ -7,19 +10,24 @@ import type { Notice } from '#store/notices';
 import type { Store } from '#store/store';
 import { Attempts } from './attempts.js';
 import { JobQueue, type QueueConnection } from './job-queue.js';
-import { Leases } from './leases.js';
+import { LEASE, Leases } from './leases.js';
+import type { WorkerMetrics } from './metrics.js';
 import { Routine } from './routine.js';
 
 const HEARTBEAT_MS = 3000;
 const RECONCILE_MS = 3000;
 const TIDY_MS = 60_000;
+const CLOSE_MS = 10_000;
 
 export interface WorkerOptions extends QueueConnection {
   store: Store;
   home: string;
   env: NodeJS.ProcessEnv;
   log: Logger;
+  metrics: WorkerMetrics;
   concurrency: number;
+  /** The most sessions that may use one provider at once, over all workers. */
+  providerConcurrency: number;
   /**
    * Serve only this experiment, batch, session or run of the loop, on a queue of its own. A command's own worker
    * must not spend its key on runs that were left unfinished, or that another command started.
@@ -28,6 +36,8 @@ export interface WorkerOptions extends QueueConnection {
 }
 
 export interface RunningWorker {
+  /** Rejects, with the reason, unless it can take jobs. */
+  checkReady(): Promise<void>;
   /** Takes no more jobs, and waits for those in hand. */
   drain(): Promise<void>;
   /** Stops the jobs in hand too. Their trials go back to wait for another worker. */
@@ -35,11 +45,12 @@ export interface RunningWorker {
 }
 
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
-  const { store, home, env, log, concurrency, runId } = options;
+  const { store, home, env, log, metrics, concurrency, runId } = options;
   const work = new WorkService(store);
   const leases = new Leases(store);
   const runner = createRunner({ home, env, blobs: store.blobs });
-  const attempts = new Attempts(store, work, runner, leases, env, log);
+  const line = new ProviderLine(store, options.providerConcurrency);
+  const attempts = new Attempts({ store, work, runner, leases, line, env, log, metrics });
 
   const open = (name: string, run: (id: string) => Promise<Job[]>): JobQueue =>
     new JobQueue(
@@ -61,16 +72,33 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     for (const [kind, queue] of Object.entries(queues))
       await queue.add(mine.filter((job) => job.kind === kind));
   }
-  await Promise.all(Object.values(queues).map((queue) => queue.ready()));
+  const onEachQueue = async (act: (queue: JobQueue) => Promise<void>): Promise<void> => {
+    await Promise.all(Object.values(queues).map(act));
+  };
+  const workerId = crypto.randomUUID();
+  const announce = (): Promise<void> => store.workers.announce(workerId, concurrency, LEASE);
+  try {
+    await onEachQueue((queue) => queue.ready());
+    await announce();
+  } catch (error) {
+    await onEachQueue((queue) => queue.abandon());
+    throw error;
+  }
 
   const routine = (name: string, everyMs: number, task: () => Promise<void>): Routine =>
     new Routine(task, everyMs, (err) => log.warn({ err }, `The ${name} failed, and will run again`));
-  const heartbeat = routine('heartbeat', HEARTBEAT_MS, () => leases.renew());
+  const heartbeat = routine('heartbeat', HEARTBEAT_MS, async () => {
+    await leases.renew();
+    await announce();
+  });
   const tidy = routine('clean-up', TIDY_MS, () => runner.reclaim());
   const reconciler = routine('reconciler', RECONCILE_MS, async () => {
     // Its own first: after a suspend or a restart of the database, they too would look abandoned.
     await leases.renew();
-    await work.reclaimExpired();
+    for (const session of await work.reclaimExpired(LEASE.seconds)) {
+      metrics.reclaimed.inc();
+      log.warn({ session }, "A session's worker was lost");
+    }
     const jobs = await dueJobs(store, runId, (err) => log.warn({ err }, 'A run could not be moved on'));
     if (runId) for (const job of jobs) served.add(job.runId);
     await enqueue(jobs);
@@ -79,19 +107,36 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   store.notices.on('notice', onNotice);
   reconciler.wake();
   tidy.wake();
+  log.info(
+    { worker: LEASE.worker, concurrency, queue: options.redisUrl ? 'redis' : 'postgres' },
+    'The worker is ready',
+  );
 
+  async function disconnect(): Promise<void> {
+    await Promise.all([reconciler.stop(), tidy.stop(), heartbeat.stop()]);
+    await Promise.all([
+      store.workers.withdraw(workerId),
+      onEachQueue((queue) => queue.close(runId !== undefined)),
+    ]);
+  }
   let draining: Promise<void> | undefined;
   const drain = (): Promise<void> =>
     (draining ??= (async () => {
+      log.info('The worker takes no more jobs');
+      line.close();
+      // The routines go on meanwhile: a session in hand must keep its lease, and can still be cancelled.
+      await onEachQueue((queue) => queue.finishJobs());
       store.notices.off('notice', onNotice);
-      await Promise.all([reconciler.stop(), tidy.stop()]);
-      try {
-        await Promise.all(Object.values(queues).map((queue) => queue.close(runId !== undefined)));
-      } finally {
-        await heartbeat.stop();
-      }
+      await pTimeout(disconnect(), {
+        milliseconds: CLOSE_MS,
+        message: 'The database or the queue does not answer.',
+      });
     })());
   return {
+    async checkReady() {
+      if (draining) throw new InfrastructureError('The worker is shutting down.');
+      await onEachQueue((queue) => queue.ping());
+    },
     drain,
     stop() {
       const drained = drain();

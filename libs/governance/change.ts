@@ -1,9 +1,11 @@
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Actor } from '#core/actor';
 import type { AuditAction } from '#core/audit-chain';
 import { storable } from '#core/text';
 import type { Notice } from '#store/notices';
 import type { Project } from '#store/rows';
 import type { Store, Tables } from '#store/store';
+import { markApplied } from './idempotency.js';
 
 export interface Note {
   subjectId?: string;
@@ -11,12 +13,16 @@ export interface Note {
   detail?: Record<string, unknown>;
 }
 
+/** Changes wait for their project here, so that one busy project can't take all of the pool's connections. */
+const turns = new Map<string, LimitFunction>();
+
 /**
  * One transaction under the project's lock. Every change of a project's state goes through one,
  * so changes have a single order, and each commits with its audit entry or not at all.
  */
 export class Change {
   private readonly committed: (() => void)[] = [];
+  private readonly notified = new Set<string>();
 
   private constructor(
     readonly tables: Tables,
@@ -24,22 +30,28 @@ export class Change {
     readonly actor: Actor,
   ) {}
 
-  static async run<T>(
+  static run<T>(
     store: Store,
     projectId: string,
     actor: Actor,
     work: (change: Change) => Promise<T>,
   ): Promise<T> {
-    const [change, result] = await store.transaction(async (tables) => {
-      const begun = await Change.within(tables, projectId, actor);
-      return [begun, await work(begun)] as const;
+    const inTurn = turns.get(projectId) ?? pLimit(1);
+    turns.set(projectId, inTurn);
+    return inTurn(async () => {
+      const [change, result] = await store.transaction(async (tables) => {
+        const begun = await Change.within(tables, projectId, actor);
+        return [begun, await work(begun)] as const;
+      });
+      for (const callback of change.committed) callback();
+      return result;
     });
-    for (const callback of change.committed) callback();
-    return result;
   }
 
   static async within(tables: Tables, projectId: string, actor: Actor): Promise<Change> {
-    return new Change(tables, await tables.projects.lock(projectId), actor);
+    const project = await tables.projects.lock(projectId);
+    await markApplied(tables, actor);
+    return new Change(tables, project, actor);
   }
 
   afterCommit(callback: () => void): void {
@@ -55,12 +67,15 @@ export class Change {
     return recordIn(this.tables, this.project.id, actor, action, note);
   }
 
-  notify(subject: Notice['subject'], id: string, wakeWorkers = false): Promise<void> {
-    return this.tables.notify({ projectId: this.project.id, subject, id, wakeWorkers });
+  async notify(subject: Notice['subject'], id: string, wakeWorkers = false): Promise<void> {
+    const key = `${subject} ${id} ${wakeWorkers}`;
+    if (this.notified.has(key)) return;
+    this.notified.add(key);
+    await this.tables.notify({ projectId: this.project.id, subject, id, wakeWorkers });
   }
 }
 
-export function recordIn(
+export async function recordIn(
   tables: Tables,
   chain: string,
   actor: Actor,
@@ -68,5 +83,7 @@ export function recordIn(
   note: Note,
 ): Promise<void> {
   const { subjectId = null, reason = null, detail = {} } = storable(note);
-  return tables.audit.append({ chain, actor: actor.name, action, subjectId, reason, detail });
+  // Tokens belong to no project, so no Change has marked their request.
+  await markApplied(tables, actor);
+  await tables.audit.append({ chain, actor: actor.name, action, subjectId, reason, detail });
 }

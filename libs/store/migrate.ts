@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { readdir, readFile } from 'node:fs/promises';
-import pg from 'pg';
+import type pg from 'pg';
 import { sha256 } from '#core/digest';
-import { ConfigurationError, messageOf } from '#core/errors';
+import { ConfigurationError } from '#core/errors';
 import { PACKAGE_ROOT } from '#core/package-root';
+import { inOwnTransaction } from './connection.js';
 
 const MIGRATIONS = new URL('prisma/migrations/', PACKAGE_ROOT);
 const LOCK_KEY = 72_707_369;
@@ -14,52 +15,72 @@ const CREATE_LEDGER = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
   migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
   started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`;
 
-async function readMigrations(): Promise<Map<string, string>> {
+export interface Migration {
+  name: string;
+  checksum: string;
+}
+
+type Script = Migration & { sql: string };
+
+/** This release's, oldest first. */
+export async function readMigrations(): Promise<Script[]> {
   const folders = (await readdir(MIGRATIONS, { withFileTypes: true })).filter((entry) => entry.isDirectory());
-  const migrations = new Map<string, string>();
+  const scripts: Script[] = [];
   for (const name of folders.map((folder) => folder.name).toSorted()) {
-    migrations.set(name, await readFile(new URL(`${name}/migration.sql`, MIGRATIONS), 'utf8'));
+    const sql = await readFile(new URL(`${name}/migration.sql`, MIGRATIONS), 'utf8');
+    scripts.push({ name, sql, checksum: sha256(sql) });
   }
-  return migrations;
+  return scripts;
+}
+
+export function findUnknown(
+  migrations: readonly Migration[],
+  known: readonly Migration[],
+): Migration | undefined {
+  return migrations.find(
+    ({ name, checksum }) => !known.some((one) => one.name === name && one.checksum === checksum),
+  );
+}
+
+export async function appliedMigrations(client: pg.Client): Promise<Migration[]> {
+  const { rows } = await client.query<Migration>(
+    'SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL ORDER BY 1',
+  );
+  return rows;
 }
 
 /** Applies what is missing, all or nothing. Safe when several processes start at once. */
 export async function migrate(url: string): Promise<void> {
-  const migrations = await readMigrations();
-  const client = new pg.Client({ connectionString: url, connectionTimeoutMillis: 10_000 });
-  await client.connect().catch((error: unknown) => {
-    const cause = messageOf(error) || (error as NodeJS.ErrnoException).code;
-    throw new ConfigurationError(
-      `Can't connect to Postgres at ${client.host}:${client.port}: ${cause}. Check DATABASE_URL.`,
-    );
-  });
-  try {
-    await client.query('BEGIN');
-    await client.query('SELECT pg_advisory_xact_lock($1)', [LOCK_KEY]);
-    await client.query(CREATE_LEDGER);
-    const applied = await client.query<{ name: string; checksum: string }>(
-      'SELECT migration_name AS name, checksum FROM _prisma_migrations WHERE finished_at IS NOT NULL',
-    );
-    if (applied.rows.length === 0) await refuseIfInUse(client);
-    for (const { name, checksum } of applied.rows) {
-      const sql = migrations.get(name);
-      if (sql === undefined || sha256(sql) !== checksum) {
-        throw new ConfigurationError(
-          `The database has a migration that this Pawl does not know (${name}). Upgrade Pawl, or give it a database of its own.`,
-        );
-      }
-      migrations.delete(name);
-    }
-    for (const [name, sql] of migrations) {
-      await client.query(sql);
-      await client.query(
-        'INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count) VALUES ($1, $2, $3, now(), 1)',
-        [randomUUID(), sha256(sql), name],
+  const scripts = await readMigrations();
+  await inOwnTransaction(url, async (client) => {
+    const unknown = findUnknown(await lockSchema(client), scripts);
+    if (unknown) {
+      throw new ConfigurationError(
+        `The database has a migration that this Pawl does not know (${unknown.name}). Upgrade Pawl, or give it a database of its own.`,
       );
     }
-    await client.query('COMMIT');
-  } finally {
-    await client.end();
+    await applyMissing(client, scripts);
+  });
+}
+
+/** Held to the transaction's end. Returns what has been applied. */
+export async function lockSchema(client: pg.Client): Promise<Migration[]> {
+  await client.query('SELECT pg_advisory_xact_lock($1)', [LOCK_KEY]);
+  await client.query(CREATE_LEDGER);
+  const applied = await appliedMigrations(client);
+  if (applied.length === 0) await refuseIfInUse(client);
+  return applied;
+}
+
+export async function applyMissing(client: pg.Client, scripts: readonly Script[]): Promise<void> {
+  const applied = new Set((await appliedMigrations(client)).map(({ name }) => name));
+  for (const { name, sql, checksum } of scripts) {
+    if (applied.has(name)) continue;
+    await client.query(sql);
+    await client.query(
+      'INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count) VALUES ($1, $2, $3, now(), 1)',
+      [randomUUID(), checksum, name],
+    );
   }
 }
 

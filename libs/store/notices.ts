@@ -25,7 +25,11 @@ export class Notices extends EventEmitter<{ notice: [Notice]; gap: [] }> {
   }
 
   async listen(): Promise<void> {
-    const client = new pg.Client({ connectionString: this.url, keepAlive: true });
+    const client = new pg.Client({
+      connectionString: this.url,
+      keepAlive: true,
+      connectionTimeoutMillis: 10_000,
+    });
     this.client = client;
     client.on('error', () => undefined);
     client.on('notification', ({ payload }) => this.emit('notice', JSON.parse(payload ?? '') as Notice));

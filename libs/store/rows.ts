@@ -5,6 +5,7 @@ export type {
   Batch,
   Experiment,
   Generation,
+  IdempotentRequest,
   LoopRun,
   Modification,
   Pair,

@@ -1,8 +1,11 @@
-import { PrismaPg } from '@prisma/adapter-pg';
+import pTimeout from 'p-timeout';
+import { InfrastructureError } from '#core/errors';
+import { adapterFor } from './adapter.js';
 import { PrismaClient } from './generated/client.js';
 import { migrate } from './migrate.js';
 import { CHANNEL, type Notice, Notices } from './notices.js';
 import type { Client } from './rows.js';
+import { AttemptTable } from './tables/attempts.js';
 import { AuditTable } from './tables/audit.js';
 import { BatchTable } from './tables/batches.js';
 import { BlobTable } from './tables/blobs.js';
@@ -14,18 +17,22 @@ import { LoopTable } from './tables/loops.js';
 import { ModificationTable } from './tables/modifications.js';
 import { PairTable } from './tables/pairs.js';
 import { ProjectTable } from './tables/projects.js';
+import { ProviderTable } from './tables/providers.js';
+import { RequestTable } from './tables/requests.js';
 import { SampleTable } from './tables/samples.js';
 import { SessionTable } from './tables/sessions.js';
 import { SuiteTable } from './tables/suites.js';
 import { TokenTable } from './tables/tokens.js';
 import { TraceTable } from './tables/traces.js';
 import { TrialTable } from './tables/trials.js';
+import { WorkerTable } from './tables/workers.js';
 
-const POOL_SIZE = 10;
+const PING_MS = 3000;
 const TRANSACTION_MS = 60_000;
 
 /** The tables, on the pool or within one transaction. */
 export class Tables {
+  readonly attempts: AttemptTable;
   readonly audit: AuditTable;
   readonly batches: BatchTable;
   readonly blobs: BlobTable;
@@ -37,14 +44,18 @@ export class Tables {
   readonly modifications: ModificationTable;
   readonly pairs: PairTable;
   readonly projects: ProjectTable;
+  readonly providers: ProviderTable;
+  readonly requests: RequestTable;
   readonly samples: SampleTable;
   readonly sessions: SessionTable;
   readonly suites: SuiteTable;
   readonly tokens: TokenTable;
   readonly traces: TraceTable;
   readonly trials: TrialTable;
+  readonly workers: WorkerTable;
 
   constructor(private readonly client: Client) {
+    this.attempts = new AttemptTable(client);
     this.audit = new AuditTable(client);
     this.batches = new BatchTable(client);
     this.blobs = new BlobTable(client);
@@ -56,12 +67,15 @@ export class Tables {
     this.modifications = new ModificationTable(client);
     this.pairs = new PairTable(client);
     this.projects = new ProjectTable(client);
+    this.providers = new ProviderTable(client);
+    this.requests = new RequestTable(client);
     this.samples = new SampleTable(client);
     this.sessions = new SessionTable(client);
     this.suites = new SuiteTable(client);
     this.tokens = new TokenTable(client);
     this.traces = new TraceTable(client);
     this.trials = new TrialTable(client);
+    this.workers = new WorkerTable(client);
   }
 
   /** Within a transaction, it is sent only on commit. */
@@ -82,9 +96,7 @@ export class Store extends Tables {
     await migrate(url);
     const notices = new Notices(url);
     await notices.listen();
-    // The adapter sends times without a zone, so the session's must be UTC whatever the server's is.
-    const adapter = new PrismaPg({ connectionString: url, max: POOL_SIZE, options: '-c TimeZone=UTC' });
-    return new Store(new PrismaClient({ adapter }), notices);
+    return new Store(new PrismaClient({ adapter: adapterFor(url) }), notices);
   }
 
   transaction<T>(work: (tables: Tables) => Promise<T>): Promise<T> {
@@ -95,7 +107,9 @@ export class Store extends Tables {
   }
 
   async ping(): Promise<void> {
-    await this.prisma.$executeRaw`SELECT 1`;
+    await pTimeout(this.prisma.$executeRaw`SELECT 1`, { milliseconds: PING_MS }).catch((cause: unknown) => {
+      throw new InfrastructureError('The database does not answer.', { cause });
+    });
   }
 
   async close(): Promise<void> {

@@ -3,34 +3,39 @@ import { Reflector } from '@nestjs/core';
 import type { FastifyRequest, onRequestAsyncHookHandler } from 'fastify';
 import type { Role } from '#core/actor';
 import { ForbiddenError } from '#core/errors';
+import type { KeyedActor } from '#governance/idempotency';
 import type { Bearer, TokenService } from '#governance/token-service';
 import { sendProblem } from './problem.js';
+import type { RateLimit } from './rate-limit.js';
 import { ROLES_KEY } from './route.js';
 
 declare module 'fastify' {
   interface FastifyRequest {
-    bearer?: Bearer;
+    bearer?: Bearer & KeyedActor;
   }
 }
 
 export const PREFIX = '/api/v1';
-const PUBLIC_ROUTES = new Set([`${PREFIX}/health`, `${PREFIX}/openapi.json`]);
+const PUBLIC_ROUTES = new Set(['health', 'ready', 'openapi.json'].map((route) => `${PREFIX}/${route}`));
+
+/** Tells tokens apart, which their names do not. */
+export function callerId({ token }: Bearer): string {
+  return token?.id ?? 'local';
+}
 
 export function secretOf(request: FastifyRequest): string | undefined {
   return /^Bearer +(.+)$/i.exec(request.headers.authorization ?? '')?.[1];
 }
 
 /** A hook and no guard, so that a stranger's body is never read. */
-export function authenticate(tokens: TokenService): onRequestAsyncHookHandler {
+export function authenticate(tokens: TokenService, isWithinRate: RateLimit): onRequestAsyncHookHandler {
   return async (request, reply) => {
     const route = request.routeOptions.url;
     if (!route?.startsWith(PREFIX) || PUBLIC_ROUTES.has(route)) return;
     const secret = secretOf(request);
     const bearer = secret === undefined ? null : await tokens.authenticate(secret);
-    if (bearer && (!bearer.token?.isSignIn || route === `${PREFIX}/sign-ins`)) {
-      request.bearer = bearer;
-      return;
-    }
+    if (bearer && (!bearer.token?.isSignIn || route === `${PREFIX}/sign-ins`)) request.bearer = bearer;
+    if (!(await isWithinRate(request, reply)) || request.bearer) return;
     const detail = secret
       ? 'The token is unknown, expired or revoked.'
       : 'Send a token, as `Authorization: Bearer TOKEN`.';

@@ -4,6 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { messageOf, PawlError } from '#core/errors';
 import { fieldName, InvalidFieldsError } from '#core/issues';
+import { Store } from '#store/store';
 
 export const problemSchema = z
   .object({
@@ -51,15 +52,21 @@ function statusOf(error: unknown): number {
 
 @Catch()
 export class ProblemFilter implements ExceptionFilter {
+  constructor(private readonly store: Store) {}
+
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const status = statusOf(error);
     if (status === 500) {
       reply.log.error({ err: error }, 'A request failed');
-      void sendProblem(
-        reply,
-        status,
-        `Pawl failed. The server's log has the cause, under ${reply.request.id}.`,
+      void this.store.ping().then(
+        () =>
+          sendProblem(
+            reply,
+            status,
+            `Pawl failed. The server's log has the cause, under ${reply.request.id}.`,
+          ),
+        (outage: unknown) => sendProblem(reply, statusOf(outage), messageOf(outage)),
       );
     } else if (error instanceof InvalidFieldsError) {
       const errors = error.issues.map(({ path, message }) => ({ field: fieldName(path), message }));

@@ -7,7 +7,7 @@ import { act, type Options, report, wholeNumber } from '../command.js';
 import { note } from '../output/terminal.js';
 import { register, sendHead } from '../project.js';
 import { type Connection, connectionTo, runningServer } from '../server/connect.js';
-import { listenForInterrupts } from '../server/interrupt.js';
+import { closeOrExit, listenForInterrupts } from '../server/interrupt.js';
 import type { Platform } from '../server/platform.js';
 import {
   DEFAULT_PORT,
@@ -36,17 +36,19 @@ export function addServe(program: Command): void {
     program
       .command('worker')
       .description('run one more worker')
-      .option('--concurrency <n>', 'trials at once', wholeNumber(1, 256), DEFAULT_SLOTS),
-    (options: Options & { concurrency: number }) =>
+      .option('--concurrency <n>', 'trials at once', wholeNumber(1, 256), DEFAULT_SLOTS)
+      .option('--port <n>', 'serve /health, /ready and /metrics on this port', wholeNumber(0, 65_535))
+      .option('--host <address>', 'the address to listen on, with --port', '127.0.0.1'),
+    (options: Options & ServiceOptions) =>
       withPlatform('stderr', async (platform) => {
-        const worker = await platform.startWorker(options.concurrency);
-        report(
-          {
-            json: { concurrency: options.concurrency },
-            lines: [`The worker is ready, for ${options.concurrency} trials at once.`],
-          },
-          options,
-        );
+        const { concurrency, host, port } = options;
+        const monitor = port === undefined ? undefined : await platform.startMonitor(host, port);
+        const worker = await platform.startWorker(concurrency);
+        const url = monitor?.url ?? null;
+        const lines = [
+          `The worker is ready, for ${concurrency} trials at once.${url ? ` Its probes and metrics are at ${url}` : ''}`,
+        ];
+        report({ json: { concurrency, url }, lines }, options);
         await runUntilInterrupted(worker);
       }),
   );
@@ -76,7 +78,7 @@ export async function withPlatform(
   try {
     await work(platform);
   } finally {
-    await platform.close();
+    await closeOrExit(platform);
   }
 }
 

@@ -1,6 +1,7 @@
 import { type Api, createApi } from '#api/client/client';
 import { ConfigurationError } from '#core/errors';
 import { type Address, advertised, homePath } from './home.js';
+import { closeOrExit } from './interrupt.js';
 
 const PROBE_MS = 5000;
 
@@ -21,7 +22,7 @@ export async function connect(env: NodeJS.ProcessEnv): Promise<Connection> {
   const { Platform } = await import('./platform.js');
   const platform = await Platform.open(env, 'file');
   const { url, localToken } = await platform.startApi('127.0.0.1', 0).catch(async (error: unknown) => {
-    await platform.close();
+    await closeOrExit(platform);
     throw error;
   });
   return {
@@ -32,10 +33,11 @@ export async function connect(env: NodeJS.ProcessEnv): Promise<Connection> {
       try {
         return await wait();
       } finally {
-        await worker.stop();
+        // Closing the platform reports a failure to stop, which must not hide the result.
+        await worker.stop().catch(() => undefined);
       }
     },
-    close: () => platform.close(),
+    close: () => closeOrExit(platform),
   };
 }
 

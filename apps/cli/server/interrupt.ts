@@ -24,3 +24,8 @@ export function whenAborted(signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', () => resolve(), { once: true });
   });
 }
+
+/** A connection to a server that does not answer can't be closed, and would keep the process alive. */
+export async function closeOrExit(platform: { close(): Promise<boolean> }): Promise<void> {
+  if (!(await platform.close())) setTimeout(() => process.exit(), 1000).unref();
+}

@@ -1,78 +1,75 @@
 import path from 'node:path';
-import { destination, type Logger, pino } from 'pino';
-import type { RunningApi } from '#api/api';
-import { ConfigurationError } from '#core/errors';
-import { EmbeddedPostgres } from '#store/postgres/embedded';
+import pTimeout, { TimeoutError } from 'p-timeout';
+import type { Logger } from 'pino';
+import { collectDefaultMetrics } from 'prom-client';
+import type { ApiOptions, RunningApi } from '#api/api';
+import { InfrastructureError } from '#core/errors';
 import { Store } from '#store/store';
+import { WorkerMetrics } from '#worker/metrics';
 import { startWebhooks } from '#worker/webhooks';
 import type { RunningWorker } from '#worker/worker';
+import { openDatabase } from './database.js';
 import { openHome } from './home.js';
+import { openLog } from './log.js';
+import { type Settings, settingsFrom } from './settings.js';
+
+const CLOSE_MS = 20_000;
+/** Once one part has hung, the others wait for the same server. */
+const HURRIED_CLOSE_MS = 2000;
 
 /** The store of one data folder, and whatever was started on it. Closing stops them in reverse. */
 export class Platform {
+  private readonly metrics = new WorkerMetrics();
+  private readonly closers: (() => Promise<void>)[] = [];
+  private worker: RunningWorker | undefined;
+
   private constructor(
     readonly home: string,
     readonly store: Store,
     readonly databaseUrl: string,
     private readonly env: NodeJS.ProcessEnv,
+    private readonly settings: Settings,
     private readonly log: Logger,
-    private readonly closers: (() => Promise<void>)[],
   ) {}
 
   /** A service logs to standard error. A command's own server logs to a file, to keep its output clean. */
   static async open(env: NodeJS.ProcessEnv, logTo: 'stderr' | 'file'): Promise<Platform> {
-    refuseIfNot(env, 'DATABASE_URL', /^postgres(ql)?:\/\//, 'postgresql://user:password@host:5432/pawl');
-    refuseIfNot(env, 'REDIS_URL', /^rediss?:\/\//, 'redis://host:6379');
-    refuseIfNot(
-      env,
-      'PAWL_LOG_LEVEL',
-      /^(debug|info|warn|error|silent)$/,
-      'debug, info, warn, error or silent',
-    );
+    const settings = settingsFrom(env);
     const home = await openHome(env);
-    const log = pino(
-      { level: env.PAWL_LOG_LEVEL || (logTo === 'file' ? 'warn' : 'info') },
-      destination({ dest: logTo === 'file' ? path.join(home, 'pawl.log') : 2, mode: 0o600, sync: true }),
-    );
-    const embedded = env.DATABASE_URL ? undefined : await EmbeddedPostgres.acquire(home);
-    const databaseUrl = embedded?.url ?? env.DATABASE_URL ?? '';
-    const release = async (): Promise<void> => embedded?.release();
-    try {
-      const store = await Store.open(databaseUrl);
-      return new Platform(home, store, databaseUrl, env, log, [release, () => store.close()]);
-    } catch (error) {
-      await release();
+    const log =
+      logTo === 'file'
+        ? openLog(env, settings.logLevel ?? 'warn', path.join(home, 'pawl.log'))
+        : openLog(env, settings.logLevel ?? 'info');
+    const database = await openDatabase(env);
+    const store = await Store.open(database.url).catch(async (error: unknown) => {
+      await database.release();
       throw error;
-    }
+    });
+    const platform = new Platform(home, store, database.url, env, settings, log);
+    platform.onClose(() => database.release());
+    platform.onClose(() => store.close());
+    if (logTo === 'stderr')
+      collectDefaultMetrics({ register: platform.metrics.registry, eventLoopMonitoringPrecision: 100 });
+    return platform;
   }
 
-  async startApi(host: string, port: number): Promise<RunningApi> {
-    const { startApi } = await import('#api/api');
+  startApi(host: string, port: number): Promise<RunningApi> {
     this.onClose(startWebhooks(this.store, this.env, this.log));
-    const api = await startApi({
-      store: this.store,
-      log: this.log,
-      host,
-      port,
-      firstToken: this.env.PAWL_TOKEN,
-    });
-    this.onClose(() => api.close());
-    return api;
+    return this.listen({ host, port, firstToken: this.env.PAWL_TOKEN });
+  }
+
+  /** For a worker that has no API beside it. */
+  startMonitor(host: string, port: number): Promise<RunningApi> {
+    return this.listen({ host, port, monitorOnly: true });
   }
 
   async startWorker(concurrency: number, runId?: string): Promise<RunningWorker> {
     const { startWorker } = await import('#worker/worker');
-    const { store, home, env, log, databaseUrl } = this;
-    const worker = await startWorker({
-      store,
-      home,
-      env,
-      log,
-      databaseUrl,
-      redisUrl: env.REDIS_URL || undefined,
-      concurrency,
-      runId,
-    });
+    const { store, home, env, log, metrics, databaseUrl } = this;
+    const { redisUrl, providerConcurrency } = this.settings;
+    const shared = { store, home, env, log, metrics, databaseUrl, redisUrl, providerConcurrency };
+    const worker = await startWorker({ ...shared, concurrency, runId });
+    if (!runId) this.worker = worker;
     this.onClose(() => worker.stop());
     return worker;
   }
@@ -81,15 +78,33 @@ export class Platform {
     this.closers.push(close);
   }
 
-  async close(): Promise<void> {
+  /** False if a part did not close, whose connections may then still be open. */
+  async close(): Promise<boolean> {
+    let milliseconds = CLOSE_MS;
+    let isClean = true;
     for (const close of this.closers.splice(0).reverse()) {
-      await close().catch((err: unknown) => this.log.warn({ err }, 'A part did not close cleanly'));
+      try {
+        await pTimeout(close(), { milliseconds, message: 'The database or the queue does not answer.' });
+      } catch (err) {
+        this.log.warn({ err }, 'A part did not close cleanly');
+        isClean = false;
+        if (err instanceof TimeoutError) milliseconds = HURRIED_CLOSE_MS;
+      }
     }
+    return isClean;
   }
-}
 
-function refuseIfNot(env: NodeJS.ProcessEnv, name: string, pattern: RegExp, example: string): void {
-  const value = env[name];
-  if (value && !pattern.test(value))
-    throw new ConfigurationError(`${name} is not valid. Write it as ${example}, or unset it.`);
+  private async listen(options: Omit<ApiOptions, 'store' | 'log'>): Promise<RunningApi> {
+    const { startApi } = await import('#api/api');
+    const { store, log, metrics } = this;
+    const { requestsPerMinute, providerConcurrency } = this.settings;
+    const checkReady = async (): Promise<void> => {
+      if (options.monitorOnly && !this.worker) throw new InfrastructureError('The worker is starting.');
+      await this.worker?.checkReady();
+    };
+    const process = { registry: metrics.registry, providerConcurrency, checkReady };
+    const api = await startApi({ ...options, store, log, requestsPerMinute, process });
+    this.onClose(() => api.close());
+    return api;
+  }
 }

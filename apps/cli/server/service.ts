@@ -42,6 +42,7 @@ export async function runUntilInterrupted(worker: RunningWorker | undefined): Pr
     () => note('Waiting for the running trials to finish. Press Ctrl-C again to stop them.'),
     1000,
   );
-  await Promise.race([worker.drain(), whenAborted(insisted)]);
+  // Closing the platform reports a failure to stop.
+  await Promise.race([worker.drain().catch(() => undefined), whenAborted(insisted)]);
   clearTimeout(hint);
 }

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { Gate } from '#core/gate/gate';
 import type { Experiment } from '#store/rows';
 import type { PairOfTrials } from '#store/tables/pairs';
@@ -17,7 +18,7 @@ interface Replay {
 }
 
 /** Only spares replaying every pair at every step. The rows are the truth, and a gate is kept only once they commit. */
-const replays = new Map<string, Replay>();
+const replays = new LRUCache<string, Replay>({ max: KEPT_GATES });
 
 export interface Advance {
   /** Queued by this step. */
@@ -47,7 +48,7 @@ export async function advanceExperiment(change: Change, running: Experiment): Pr
     await finishExperiment(change, experiment);
     return { queued: [], waiting: [] };
   }
-  change.afterCommit(() => keepReplay(experiment.id, replay));
+  change.afterCommit(() => replays.set(experiment.id, replay));
   if (isPaused(change, experiment)) return { queued: [], waiting: [] };
   return queueTrials(
     change,
@@ -89,8 +90,9 @@ async function queueTrials(
   const pending = open
     .filter(({ status }) => status === 'pending')
     .toSorted((a, b) => a.sequence - b.sequence);
-  const queued = pending.slice(0, Math.max(0, experiment.concurrency - (open.length - pending.length)));
-  if (queued.length > 0) await tables.trials.markQueued(queued.map(({ id }) => id));
+  const busy = open.length - pending.length;
+  const due = pending.slice(0, Math.max(0, experiment.concurrency - busy)).map(({ id }) => id);
+  const queued = pending.slice(0, due.length && (await tables.trials.queueFirstOf(due, busy)));
   return { queued, waiting: open.filter(({ status }) => status === 'queued') };
 }
 
@@ -107,10 +109,4 @@ async function takeReplay({ tables }: Change, experiment: Experiment): Promise<R
       taskNamed: byId(await tables.suites.tasks(experiment.conditions.suiteDigest)),
     }
   );
-}
-
-function keepReplay(experimentId: string, replay: Replay): void {
-  replays.set(experimentId, replay);
-  const [oldest] = replays.keys();
-  if (oldest && replays.size > KEPT_GATES) replays.delete(oldest);
 }

@@ -1,11 +1,12 @@
 import type { RunStatus } from '#core/spend';
 import { storable } from '#core/text';
 import type { Batch } from '#store/rows';
+import type { BatchState } from '#store/tables/attempts';
 import type { QueuedTrial } from '#store/tables/trials';
 import type { Change } from '../change.js';
 
 /** Queues the next trials, or ends the batch when none is left. Safe to repeat. */
-export async function advanceBatch(change: Change, batch: Batch): Promise<QueuedTrial[]> {
+export async function advanceBatch(change: Change, batch: BatchState): Promise<QueuedTrial[]> {
   const { trials } = change.tables;
   if (batch.status !== 'running') return [];
   const queued = await trials.queueNextOfBatch(batch.id, batch.concurrency);
@@ -16,7 +17,7 @@ export async function advanceBatch(change: Change, batch: Batch): Promise<Queued
 
 export async function endBatch(
   change: Change,
-  batch: Batch,
+  batch: BatchState,
   status: RunStatus,
   error: string | null,
 ): Promise<Batch> {

@@ -10,7 +10,7 @@ import { endBatch } from '../trials/batch-progress.js';
 export async function exhaust(
   change: Change,
   { scope, message }: Pick<BudgetError, 'scope' | 'message'>,
-  payer?: Experiment,
+  payer?: Pick<Experiment, 'id' | 'autonomous'>,
 ): Promise<void> {
   const { tables, project } = change;
   const isStopped = ({ id, projectId }: { id: string; projectId: string }): boolean =>

@@ -5,9 +5,8 @@ import type { Measures } from '#core/gate/metrics';
 import type { ProposerResult, WorkResult } from '#core/session';
 import { addAttempt } from '#core/spend';
 import { storable } from '#core/text';
-import type { TraceTotals } from '#core/trace';
 import type { TrialResult } from '#core/trial';
-import type { Experiment, Session, Trial } from '#store/rows';
+import type { BatchState, EndedTrial, Progress, SessionEnd, TrialMove } from '#store/tables/attempts';
 import { findOverdraft } from '../budgets.js';
 import type { Change } from '../change.js';
 import { advanceExperiment } from '../experiments/advance.js';
@@ -18,6 +17,8 @@ import { type Job, trialJobs } from './job.js';
 
 const MAX_BACKOFF_SECONDS = 120;
 
+type Payer = EndedTrial['payer'];
+
 export type Ending =
   | { kind: 'graded'; result: TrialResult; measures: Measures; friction?: Friction }
   | { kind: 'worked'; result: WorkResult | ProposerResult; friction?: Friction }
@@ -26,85 +27,80 @@ export type Ending =
   | { kind: 'budget'; error: string; scope: BudgetError['scope'] }
   | { kind: 'infrastructure' | 'configuration'; error: string };
 
-export interface Attempt {
-  totals: TraceTotals;
+export interface Attempt extends Progress {
   charge: Charge;
   ending: Ending;
 }
 
-/** Ends a session that the caller has locked, charges it, and returns the jobs that follow from it. */
-export async function settle(change: Change, session: Session, attempt: Attempt): Promise<Job[]> {
-  const { tables } = change;
+/** Ends a session, charges it, and returns the jobs that follow from it. Does nothing if it is no longer held. */
+export async function settle(change: Change, sessionId: string, attempt: Attempt): Promise<Job[]> {
+  const { tables, project } = change;
   const { totals, charge, ending } = attempt;
-  if ('result' in ending) {
-    const { result, friction } = ending;
-    await tables.sessions.end(session.id, storable({ status: 'finished', totals, result, friction }));
-  } else {
-    const error = 'error' in ending ? storable(ending.error) : undefined;
-    await tables.sessions.end(session.id, {
-      status: error === undefined ? 'cancelled' : 'failed',
-      totals,
-      error,
-    });
+  const ended = await tables.attempts.end(sessionId, storable(sessionEndOf(ending)), attempt);
+  if (!ended) return [];
+  await tables.ledger.charge(project.id, sessionId, charge);
+  const { kind, trial } = ended;
+  if (!trial) {
+    if (kind === 'work') await tables.traces.indexForRecall(project.id, sessionId);
+    await change.notify('session', sessionId, kind === 'proposer');
+    await stopIfExhausted(change, ending);
+    return [];
   }
-  await tables.ledger.charge(session.projectId, session.id, charge);
-  if (session.trialId) {
-    const trial = await tables.trials.get(session.trialId);
-    return trial.batchId
-      ? settleInBatch(change, trial, trial.batchId, attempt)
-      : settleInExperiments(change, trial, attempt);
-  }
-  if (session.kind === 'work') await tables.traces.indexForRecall(session.projectId, session.id);
-  await change.notify('session', session.id, session.kind === 'proposer');
-  await stopIfExhausted(change, ending);
-  return [];
+  const isWanted = trial.status === 'running';
+  const score = isWanted && ending.kind === 'graded' ? ending.result.passed : null;
+  const spend = addAttempt(trial.payer.spend, totals, charge, score);
+  await tables.attempts.record(trial, moveOf(trial, attempt), spend);
+  if (!isWanted) return [];
+  return trial.batch
+    ? moveBatchOn(change, trial.batch, ending)
+    : moveExperimentsOn(change, trial.id, { ...trial.payer, spend }, ending);
 }
 
-/** Null for an attempt that is not scored. */
-function scoreOf(trial: Trial, { ending }: Attempt): boolean | null {
-  return trial.status === 'running' && ending.kind === 'graded' ? ending.result.passed : null;
+function sessionEndOf(ending: Ending): SessionEnd {
+  if ('result' in ending) return { status: 'finished', result: ending.result, friction: ending.friction };
+  return 'error' in ending ? { status: 'failed', error: ending.error } : { status: 'cancelled' };
 }
 
-async function settleInBatch(
-  change: Change,
-  trial: Trial,
-  batchId: string,
-  attempt: Attempt,
-): Promise<Job[]> {
-  const { batches } = change.tables;
-  const { totals, charge, ending } = attempt;
-  const { spend } = await batches.get(batchId);
-  const batch = await batches.update(batchId, {
-    spend: addAttempt(spend, totals, charge, scoreOf(trial, attempt)),
-  });
-  if (trial.status !== 'running') return [];
+function moveOf(trial: EndedTrial, { ending, totals }: Attempt): TrialMove {
+  if (ending.kind === 'graded') {
+    const { result, measures } = ending;
+    return { status: 'finished', passed: result.passed, measures, simulated: totals.simulated };
+  }
+  const failures = trial.failures + 1;
   // A check goes on, since finding the tasks that can't run is its job.
-  if (ending.kind === 'configuration' && batch.purpose !== 'check') {
+  if (ending.kind === 'configuration' && trial.batch?.purpose === 'check')
+    return { status: 'lost', failures };
+  if (ending.kind !== 'infrastructure') return { status: 'pending' };
+  if (failures >= trial.payer.maxAttempts) return { status: 'lost', failures };
+  const backoffSeconds = Math.min(4 ** (failures - 1), MAX_BACKOFF_SECONDS);
+  return { status: 'pending', failures, notBefore: new Date(Date.now() + backoffSeconds * 1000) };
+}
+
+async function moveBatchOn(change: Change, batch: BatchState, ending: Ending): Promise<Job[]> {
+  const isCheck = batch.purpose === 'check';
+  if (ending.kind === 'configuration' && !isCheck) {
     await endBatch(change, batch, 'failed', ending.error);
     return [];
   }
-  await moveTrial(change, trial, attempt, batch.conditions.policy.maxAttempts);
-  await change.notify('batch', batchId);
-  const jobs = trialJobs(batchId, await advanceBatch(change, batch));
-  return batch.purpose !== 'check' && (await stopIfExhausted(change, ending)) ? [] : jobs;
+  await change.notify('batch', batch.id);
+  const jobs = trialJobs(batch.id, await advanceBatch(change, batch));
+  return !isCheck && (await stopIfExhausted(change, ending)) ? [] : jobs;
 }
 
-async function settleInExperiments(change: Change, trial: Trial, attempt: Attempt): Promise<Job[]> {
-  const { experiments } = change.tables;
-  const { totals, charge, ending } = attempt;
-  if (!trial.experimentId) throw new Error(`Trial ${trial.id} belongs to no experiment and no batch`);
-  const { spend } = await experiments.get(trial.experimentId);
-  const payer = await experiments.update(trial.experimentId, {
-    spend: addAttempt(spend, totals, charge, scoreOf(trial, attempt)),
-  });
-  if (trial.status !== 'running') return [];
-
-  const waiting = await experiments.runningWithTrial(trial.id);
+async function moveExperimentsOn(
+  change: Change,
+  trialId: string,
+  payer: Payer,
+  ending: Ending,
+): Promise<Job[]> {
+  const waiting = await change.tables.experiments.runningWithTrial(trialId);
   if (ending.kind === 'configuration') {
-    for (const experiment of waiting) await stopExperiment(change, experiment, 'failed', ending.error);
+    // The fault may lie in the payer's candidate, so those that only share the trial get to try it again.
+    const paying = waiting.filter(({ id }) => id === payer.id);
+    for (const experiment of paying.length > 0 ? paying : waiting)
+      await stopExperiment(change, experiment, 'failed', ending.error);
     return [];
   }
-  await moveTrial(change, trial, attempt, payer.conditions.policy.maxAttempts);
   const jobs: Job[] = [];
   for (const experiment of waiting) {
     jobs.push(...trialJobs(experiment.id, (await advanceExperiment(change, experiment)).queued));
@@ -117,39 +113,11 @@ async function settleInExperiments(change: Change, trial: Trial, attempt: Attemp
 }
 
 /** Money is refused before it is spent. Time can't be reserved, so it is found used up here, afterwards. */
-async function stopIfExhausted(change: Change, ending: Ending, payer?: Experiment): Promise<boolean> {
+async function stopIfExhausted(change: Change, ending: Ending, payer?: Payer): Promise<boolean> {
   const overdraft =
     ending.kind === 'budget'
       ? { scope: ending.scope, message: ending.error }
       : await findOverdraft(change.tables, change.project, payer);
   if (overdraft) await exhaust(change, overdraft, payer);
   return overdraft !== undefined;
-}
-
-function moveTrial(
-  { tables }: Change,
-  trial: Trial,
-  { ending, totals }: Attempt,
-  maxAttempts: number,
-): Promise<void> {
-  if (ending.kind === 'graded') {
-    const { result, measures } = ending;
-    return tables.trials.update(trial.id, {
-      status: 'finished',
-      passed: result.passed,
-      measures,
-      simulated: totals.simulated,
-    });
-  }
-  if (ending.kind === 'interrupted' || ending.kind === 'budget')
-    return tables.trials.update(trial.id, { status: 'pending' });
-  const failures = trial.failures + 1;
-  if (ending.kind === 'configuration' || failures >= maxAttempts)
-    return tables.trials.update(trial.id, { status: 'lost', failures });
-  const backoffSeconds = Math.min(4 ** (failures - 1), MAX_BACKOFF_SECONDS);
-  return tables.trials.update(trial.id, {
-    status: 'pending',
-    failures,
-    notBefore: new Date(Date.now() + backoffSeconds * 1000),
-  });
 }

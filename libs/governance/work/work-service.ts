@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { GATE } from '#core/actor';
 import { type Charge, chargeOf } from '#core/budgets';
 import type { Conditions } from '#core/conditions';
@@ -5,15 +6,18 @@ import type { Harness } from '#core/harness';
 import type { SessionRequest } from '#core/session';
 import type { Task } from '#core/task';
 import { storable } from '#core/text';
-import type { TraceEvent, TraceTotals } from '#core/trace';
+import type { TraceEvent } from '#core/trace';
 import type { TrialMode } from '#core/trial';
-import type { Project, Trial } from '#store/rows';
-import type { Store, Tables } from '#store/store';
+import type { Project } from '#store/rows';
+import type { Store } from '#store/store';
+import type { Progress } from '#store/tables/attempts';
 import type { Lease } from '#store/tables/sessions';
-import type { TimedEvent } from '#store/tables/traces';
 import { Change } from '../change.js';
 import type { Job } from './job.js';
 import { type Ending, settle } from './settle.js';
+
+const KEPT_HARNESSES = 32;
+const KEPT_TASKS = 1000;
 
 /** A worker's hold on one session. `sessionId` is its token: once the lease is lost, its writes are refused. */
 export interface Claim {
@@ -28,6 +32,8 @@ export interface Claim {
 export interface TrialClaim extends Claim {
   task: Task;
   mode: TrialMode;
+  /** Of the experiment that pays for it. */
+  candidate?: Harness;
 }
 
 export interface WorkClaim extends Claim {
@@ -35,30 +41,32 @@ export interface WorkClaim extends Claim {
   request: SessionRequest | null;
 }
 
-/** The events not yet stored, and the totals of all. */
-export interface Progress {
-  events: readonly TimedEvent[];
-  totals: TraceTotals;
-}
-
 /** What a worker asks of the store. Every step is conditional, so a duplicate or late one changes nothing. */
 export class WorkService {
+  /** By digest, so they never go stale. */
+  private readonly harnesses = new LRUCache<string, Harness>({
+    max: KEPT_HARNESSES,
+    fetchMethod: (digest) => this.store.generations.harness(digest),
+    ignoreFetchAbort: true,
+  });
+  private readonly tasks = new LRUCache<string, Task>({
+    max: KEPT_TASKS,
+    fetchMethod: (digest) => this.store.suites.task(digest),
+    ignoreFetchAbort: true,
+  });
+
   constructor(private readonly store: Store) {}
 
-  claimTrial(id: string, lease: Lease): Promise<TrialClaim | null> {
-    return this.store.transaction(async (tables) => {
-      const trial = await tables.trials.claim(id);
-      if (!trial) return null;
-      return {
-        sessionId: await tables.sessions.startAttempt(trial, lease),
-        experimentId: trial.experimentId,
-        project: await tables.projects.get(trial.projectId),
-        conditions: await conditionsOf(tables, trial),
-        harness: await tables.generations.harness(trial.harnessDigest),
-        task: await tables.suites.task(trial.taskDigest),
-        mode: trial.mode,
-      };
-    });
+  async claimTrial(id: string, lease: Lease): Promise<TrialClaim | null> {
+    const begun = await this.store.attempts.begin(id, lease);
+    if (!begun) return null;
+    const { harnessDigest, candidateDigest, taskDigest, ...claim } = begun;
+    return {
+      ...claim,
+      harness: await this.harnesses.forceFetch(harnessDigest),
+      candidate: candidateDigest ? await this.harnesses.forceFetch(candidateDigest) : undefined,
+      task: await this.tasks.forceFetch(taskDigest),
+    };
   }
 
   claimWork(id: string, lease: Lease): Promise<WorkClaim | null> {
@@ -98,31 +106,22 @@ export class WorkService {
     };
   }
 
-  saveProgress({ sessionId, project }: Claim, { events, totals }: Progress): Promise<void> {
-    return this.store.transaction(async (tables) => {
-      if (!(await tables.sessions.saveTotals(sessionId, totals))) return;
-      await tables.traces.append(sessionId, events.map(withStorableEvent));
-      await tables.notify({ projectId: project.id, subject: 'session', id: sessionId });
-    });
+  saveProgress({ sessionId, project }: Claim, progress: Progress): Promise<void> {
+    return this.store.attempts.saveProgress(project.id, sessionId, storableProgress(progress));
   }
 
-  finish(
-    { sessionId, project }: Claim,
-    { events, totals }: Progress,
-    charge: Charge,
-    ending: Ending,
-  ): Promise<Job[]> {
-    return Change.run(this.store, project.id, GATE, async (change) => {
-      const session = await change.tables.sessions.lockHeld(sessionId, false);
-      if (!session) return [];
-      await change.tables.traces.append(sessionId, events.map(withStorableEvent));
-      return settle(change, session, { totals, charge, ending });
-    });
+  finish({ sessionId, project }: Claim, progress: Progress, charge: Charge, ending: Ending): Promise<Job[]> {
+    const attempt = { ...storableProgress(progress), charge, ending };
+    return Change.run(this.store, project.id, GATE, (change) => settle(change, sessionId, attempt));
   }
 
-  /** Ends the sessions whose worker stopped answering, and charges them. Their trials are retried. */
-  async reclaimExpired(): Promise<void> {
-    for (const { id, projectId } of await this.store.sessions.expired()) {
+  /**
+   * Ends the sessions whose worker stopped answering, charges them, and returns their ids. Their trials are
+   * retried. It does nothing for `graceSeconds` after the database has restarted.
+   */
+  async reclaimExpired(graceSeconds = 0): Promise<string[]> {
+    const reclaimed: string[] = [];
+    for (const { id, projectId } of await this.store.sessions.expired(graceSeconds)) {
       await Change.run(this.store, projectId, GATE, async (change) => {
         const session = await change.tables.sessions.lockHeld(id, true);
         if (!session) return;
@@ -130,18 +129,19 @@ export class WorkService {
         // What it spent last is unknown, so all that it was allowed to spend is charged.
         const hold = (await change.tables.ledger.holds(projectId)).find(({ sessionId }) => sessionId === id);
         const ending = { kind: 'infrastructure', error: `The worker ${worker} was lost.` } as const;
-        await settle(change, session, { totals, charge: hold?.held ?? chargeOf(totals.usage), ending });
+        await settle(change, id, {
+          events: [],
+          totals,
+          charge: hold?.held ?? chargeOf(totals.usage),
+          ending,
+        });
+        reclaimed.push(id);
       });
     }
+    return reclaimed;
   }
 }
 
-async function conditionsOf(tables: Tables, { id, batchId, experimentId }: Trial): Promise<Conditions> {
-  if (batchId) return (await tables.batches.get(batchId)).conditions;
-  if (experimentId) return (await tables.experiments.get(experimentId)).conditions;
-  throw new Error(`Trial ${id} belongs to no experiment and no batch`);
-}
-
-function withStorableEvent(timed: TimedEvent): TimedEvent {
-  return { ...timed, event: storable(timed.event) };
+function storableProgress({ events, totals }: Progress): Progress {
+  return { totals, events: events.map((timed) => ({ ...timed, event: storable(timed.event) })) };
 }

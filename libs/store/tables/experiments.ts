@@ -29,7 +29,7 @@ export class ExperimentTable {
 
   update(
     id: string,
-    data: Partial<Pick<Experiment, Progress | 'reading' | 'spend' | 'concurrency'>>,
+    data: Partial<Pick<Experiment, Progress | 'reading' | 'concurrency'>>,
   ): Promise<Experiment> {
     return this.client.experiment.update({ where: { id }, data });
   }

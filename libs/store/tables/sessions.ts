@@ -1,8 +1,7 @@
-import type { Friction } from '#core/friction/signals';
 import type { SessionRequest } from '#core/session';
-import { NO_TOTALS, type TraceTotals } from '#core/trace';
+import { NO_TOTALS } from '#core/trace';
 import { before, type Page, type PageRequest, toPage } from '../page.js';
-import { type Client, idRange, type Session, type Trial } from '../rows.js';
+import { type Client, idRange, type Session } from '../rows.js';
 
 export interface Lease {
   worker: string;
@@ -18,15 +17,6 @@ export interface SessionFilter {
 /** Leases run on the database's clock, the one clock that all workers share. */
 export class SessionTable {
   constructor(private readonly client: Client) {}
-
-  async startAttempt({ projectId, id: trialId, harnessDigest }: Trial, lease: Lease): Promise<string> {
-    const id = crypto.randomUUID();
-    await this.client.$executeRaw`
-      INSERT INTO "Session" (id, "projectId", "trialId", kind, "harnessDigest", status, worker, "leaseUntil", totals)
-      VALUES (${id}::uuid, ${projectId}::uuid, ${trialId}::uuid, 'trial', ${harnessDigest}, 'running', ${lease.worker},
-        now() + make_interval(secs => ${lease.seconds}), ${JSON.stringify(NO_TOTALS)}::jsonb)`;
-    return id;
-  }
 
   /** With no request, it is the proposer's. */
   queueWork(projectId: string, harnessDigest: string, request?: SessionRequest): Promise<Session> {
@@ -64,8 +54,11 @@ export class SessionTable {
     return rows.filter(({ wanted }) => wanted).map(({ id }) => id);
   }
 
-  expired(): Promise<{ id: string; projectId: string }[]> {
-    return this.client.$queryRaw`SELECT id, "projectId" FROM "Session" WHERE "leaseUntil" < now()`;
+  /** After a restart of the database, workers first get `graceSeconds` to renew what they could not. */
+  expired(graceSeconds: number): Promise<{ id: string; projectId: string }[]> {
+    return this.client.$queryRaw`
+      SELECT id, "projectId" FROM "Session"
+      WHERE "leaseUntil" < now() AND pg_postmaster_start_time() <= now() - make_interval(secs => ${graceSeconds})`;
   }
 
   /** The session, locked, if it is still held; with `onlyExpired`, if its lease has run out too. */
@@ -74,27 +67,6 @@ export class SessionTable {
       SELECT * FROM "Session" WHERE id = ${id}::uuid AND "leaseUntil" IS NOT NULL
         AND (NOT ${onlyExpired} OR "leaseUntil" < now()) FOR NO KEY UPDATE`;
     return session ?? null;
-  }
-
-  /** False when the session is no longer held. */
-  async saveTotals(id: string, totals: TraceTotals): Promise<boolean> {
-    const where = { id, leaseUntil: { not: null } };
-    return (await this.client.session.updateMany({ where, data: { totals } })).count === 1;
-  }
-
-  async end(
-    id: string,
-    data: Pick<Session, 'status'> & {
-      totals?: TraceTotals;
-      result?: NonNullable<Session['result']>;
-      friction?: Friction;
-      error?: string;
-    },
-  ): Promise<void> {
-    await this.client.session.updateMany({
-      where: { id },
-      data: { ...data, leaseUntil: null, endedAt: new Date() },
-    });
   }
 
   /** The worker that holds it learns at its next heartbeat, and ends it with what it spent. */

@@ -1,6 +1,7 @@
 import type { TrialMode } from '#core/trial';
 import { before, type Page, type PageRequest, toPage } from '../page.js';
 import { type Client, idRange, type Trial } from '../rows.js';
+import { LIVE_SLOTS } from './workers.js';
 
 export type NewTrial = Pick<
   Trial,
@@ -23,6 +24,7 @@ export function isOpen(trial: Pick<Trial, 'status'>): boolean {
   return (OPEN as readonly string[]).includes(trial.status);
 }
 
+/** No run queues more trials than the workers have slots, so another's trial never waits behind a long line of its. */
 export class TrialTable {
   constructor(private readonly client: Client) {}
 
@@ -30,8 +32,12 @@ export class TrialTable {
     return this.client.trial.create({ data });
   }
 
+  /** In their order. */
   async createMany(data: NewTrial[]): Promise<void> {
-    await this.client.trial.createMany({ data });
+    await this.client.$executeRaw`
+      INSERT INTO "Trial" (id, "projectId", "experimentId", "batchId", mode, "taskId", "taskDigest", "harnessDigest", "agentDigest")
+      SELECT gen_random_uuid(), "projectId", "experimentId", "batchId", mode, "taskId", "taskDigest", "harnessDigest", "agentDigest"
+      FROM json_populate_recordset(NULL::"Trial", ${JSON.stringify(data)}::json)`;
   }
 
   get(id: string): Promise<Trial> {
@@ -42,42 +48,26 @@ export class TrialTable {
     return this.client.trial.findMany({ where: { projectId, id: idRange(prefix) }, take: 2 });
   }
 
-  /** Of all the workers that were handed this trial, one gets it. */
-  async claim(id: string): Promise<Trial | null> {
-    const [trial] = await this.client.$queryRaw<Trial[]>`
-      UPDATE "Trial" SET status = 'running', attempts = attempts + 1
-      WHERE id = ${id}::uuid AND status = 'queued' RETURNING *`;
-    return trial ?? null;
+  /** Queues the first of these, as far as the workers have slots beside the `busy` ones. Returns how many. */
+  queueFirstOf(ids: string[], busy: number): Promise<number> {
+    return this.client.$executeRaw`
+      UPDATE "Trial" SET status = 'queued'
+      WHERE id = ANY((${ids}::uuid[])[1 : coalesce(${LIVE_SLOTS} - ${busy}::int, ${ids.length}::int)])`;
   }
 
-  async update(
-    id: string,
-    data: Partial<Pick<Trial, 'status' | 'failures' | 'notBefore' | 'passed' | 'simulated'>> & {
-      measures?: NonNullable<Trial['measures']>;
-    },
-  ): Promise<void> {
-    await this.client.trial.updateMany({ where: { id }, data });
-  }
-
-  async markQueued(ids: string[]): Promise<void> {
-    await this.client.trial.updateMany({
-      where: { id: { in: ids }, status: 'pending' },
-      data: { status: 'queued' },
-    });
-  }
-
-  /** Queues the batch's next trials, until `concurrency` of them are queued or running. */
+  /** Queues the batch's next trials, until `concurrency` of them are queued or running, or all the workers' slots. */
   queueNextOfBatch(batchId: string, concurrency: number): Promise<QueuedTrial[]> {
     return this.client.$queryRaw<QueuedTrial[]>`
       UPDATE "Trial" SET status = 'queued' WHERE id = ANY(ARRAY(
         SELECT id FROM "Trial" WHERE "batchId" = ${batchId}::uuid AND status = 'pending' ORDER BY sequence
-        LIMIT greatest(0, ${concurrency}::int - (
+        LIMIT greatest(0, least(${concurrency}::int, ${LIVE_SLOTS}) - (
           SELECT count(*) FROM "Trial" WHERE "batchId" = ${batchId}::uuid AND status IN ('queued', 'running')))
       )) RETURNING id, attempts, "notBefore"`;
   }
 
   queuedOfBatch(batchId: string): Promise<QueuedTrial[]> {
-    return this.client.trial.findMany({ where: { batchId, status: 'queued' }, orderBy: { sequence: 'asc' } });
+    return this.client.$queryRaw`
+      SELECT id, attempts, "notBefore" FROM "Trial" WHERE "batchId" = ${batchId}::uuid AND status = 'queued' ORDER BY sequence`;
   }
 
   async batchHasOpen(batchId: string): Promise<boolean> {

@@ -222,6 +222,7 @@ CREATE TABLE "Session" (
     "kind" "SessionKind" NOT NULL,
     "harnessDigest" TEXT,
     "provider" TEXT,
+    "ticket" INTEGER,
     "friction" JSONB,
     "origin" JSONB,
     "sourceKey" TEXT,
@@ -317,6 +318,8 @@ CREATE TABLE "ImportedEvent" (
 CREATE TABLE "IdempotentRequest" (
     "digest" TEXT NOT NULL,
     "requestDigest" TEXT NOT NULL,
+    "attemptId" UUID NOT NULL,
+    "applied" BOOLEAN NOT NULL DEFAULT false,
     "status" INTEGER,
     "body" TEXT,
     "createdAt" TIMESTAMPTZ(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
@@ -325,12 +328,22 @@ CREATE TABLE "IdempotentRequest" (
 );
 
 -- CreateTable
-CREATE TABLE "ProviderBackoff" (
-    "provider" TEXT NOT NULL,
-    "concurrency" INTEGER NOT NULL,
-    "changedAt" TIMESTAMPTZ(3) NOT NULL,
+CREATE TABLE "Provider" (
+    "name" TEXT NOT NULL,
+    "tickets" INTEGER NOT NULL,
+    "concurrency" INTEGER,
+    "limitedAt" TIMESTAMPTZ(3),
 
-    CONSTRAINT "ProviderBackoff_pkey" PRIMARY KEY ("provider")
+    CONSTRAINT "Provider_pkey" PRIMARY KEY ("name")
+);
+
+-- CreateTable
+CREATE TABLE "Worker" (
+    "id" UUID NOT NULL,
+    "slots" INTEGER NOT NULL,
+    "leaseUntil" TIMESTAMPTZ(3) NOT NULL,
+
+    CONSTRAINT "Worker_pkey" PRIMARY KEY ("id")
 );
 
 -- CreateTable
@@ -406,13 +419,13 @@ CREATE INDEX "Batch_projectId_sequence_idx" ON "Batch"("projectId", "sequence");
 CREATE INDEX "Batch_status_idx" ON "Batch"("status");
 
 -- CreateIndex
-CREATE UNIQUE INDEX "Trial_sequence_key" ON "Trial"("sequence");
-
--- CreateIndex
 CREATE INDEX "Trial_batchId_status_sequence_idx" ON "Trial"("batchId", "status", "sequence");
 
 -- CreateIndex
-CREATE INDEX "Trial_experimentId_status_idx" ON "Trial"("experimentId", "status");
+CREATE INDEX "Trial_batchId_sequence_idx" ON "Trial"("batchId", "sequence");
+
+-- CreateIndex
+CREATE INDEX "Trial_experimentId_sequence_idx" ON "Trial"("experimentId", "sequence");
 
 -- CreateIndex
 CREATE INDEX "Trial_projectId_agentDigest_harnessDigest_taskDigest_sequen_idx" ON "Trial"("projectId", "agentDigest", "harnessDigest", "taskDigest", "sequence");
@@ -421,7 +434,7 @@ CREATE INDEX "Trial_projectId_agentDigest_harnessDigest_taskDigest_sequen_idx" O
 CREATE INDEX "Trial_projectId_sequence_idx" ON "Trial"("projectId", "sequence");
 
 -- CreateIndex
-CREATE UNIQUE INDEX "Session_sequence_key" ON "Session"("sequence");
+CREATE INDEX "Trial_projectId_taskId_sequence_idx" ON "Trial"("projectId", "taskId", "sequence");
 
 -- CreateIndex
 CREATE INDEX "Session_trialId_idx" ON "Session"("trialId");
@@ -461,6 +474,9 @@ CREATE INDEX "LoopRun_status_idx" ON "LoopRun"("status");
 
 -- CreateIndex
 CREATE INDEX "RecallEntry_words_idx" ON "RecallEntry" USING GIN ("words");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "IdempotentRequest_attemptId_key" ON "IdempotentRequest"("attemptId");
 
 -- CreateIndex
 CREATE INDEX "IdempotentRequest_createdAt_idx" ON "IdempotentRequest"("createdAt");
