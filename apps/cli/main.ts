@@ -6,6 +6,7 @@ import { VERSION } from '#core/version';
 import { EXIT_ERROR } from './command.js';
 import { addAsk } from './commands/ask.js';
 import { addAudit } from './commands/audit.js';
+import { addBackup } from './commands/backup.js';
 import { addCompare } from './commands/compare.js';
 import { addDemo } from './commands/demo.js';
 import { addDoctor } from './commands/doctor.js';
@@ -49,6 +50,7 @@ const COMMANDS = [
   addAudit,
   addServe,
   addToken,
+  addBackup,
 ];
 for (const add of COMMANDS) add(program);
 

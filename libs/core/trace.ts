@@ -51,6 +51,8 @@ export const traceEventSchema = z
     common.extend({
       type: z.literal('model_error'),
       message: z.string(),
+      /** The provider's HTTP status, where it refused the call. */
+      status: z.int().optional(),
       usage: usageSchema.nullable(),
       /** The stream ended before the provider's final count, so part of the usage is reckoned from its length. */
       estimated: z.boolean().optional(),

@@ -93,7 +93,14 @@ export async function openModel(
   function recordError(run: Caller, attempt: Attempt, message: string): void {
     const estimate = attempt.tokens ? undefined : attempt.estimate();
     const usage = priced(attempt.tokens ?? estimate);
-    run.emit({ type: 'model_error', message, usage, ...(estimate && { estimated: true }) });
+    const { status = 0 } = attempt.response ?? {};
+    run.emit({
+      type: 'model_error',
+      message,
+      usage,
+      ...(status >= 400 && { status }),
+      ...(estimate && { estimated: true }),
+    });
   }
 
   function answerOf<T>(run: Caller, attempt: Attempt, value: T): Answer<T> {
