@@ -7,6 +7,7 @@
 // drawn. Then the screen scrolls by 60 pixels a frame for 240 frames, turning at its ends, and the gaps
 // between frames are taken; at 60 Hz a gap is 16.7 ms. The server is warmed by one untimed round, and the
 // median of the rounds is reported. Chromium draws without a GPU, and shares the cores with the server.
+// The CPU times are those of the page's main thread, which other load on the machine changes little.
 import { Command } from 'commander';
 import { execa } from 'execa';
 import { type Browser, chromium } from 'playwright-core';
@@ -49,8 +50,15 @@ async function measure(
       requestAnimationFrame(look);
     });
     window.late = new Promise((_, reject) => setTimeout(reject, 60_000, new Error('It never showed.')));`);
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send('Performance.enable');
+  const busyMs = async (): Promise<number> => {
+    const { metrics } = await devtools.send('Performance.getMetrics');
+    return 1000 * (metrics.find(({ name }) => name === 'ThreadTime')?.value ?? NaN);
+  };
   await page.goto(url, { waitUntil: 'commit' });
   const shown = await page.evaluate<number>('Promise.race([shown, late])');
+  const toShow = await busyMs();
   const gaps = await page.evaluate<number[]>(`(async () => {
     const [element, gaps] = [${scroller}, []];
     let [step, last] = [${PIXELS_A_FRAME}, await new Promise(requestAnimationFrame)];
@@ -65,12 +73,15 @@ async function measure(
     }
     return gaps;
   })()`);
+  const toScroll = (await busyMs()) - toShow;
   await page.close();
   return {
     'shown, ms': shown,
+    'its CPU, ms': toShow,
     'median frame, ms': quantile(gaps, 0.5),
     '95th percentile, ms': quantile(gaps, 0.95),
     'longest, ms': quantile(gaps, 1),
+    'CPU a frame, ms': toScroll / FRAMES,
   };
 }
 

@@ -14,6 +14,8 @@ applyTheme();
 // Before the router exists, so that the code is never in its history.
 const signingIn = signInFromLink();
 const router = createAppRouter();
+// The screen's code loads while the sign-in is checked.
+void router.load();
 
 void signingIn.then((linkError) =>
   createRoot(document.getElementById('root') as HTMLElement).render(

@@ -123,6 +123,7 @@ export function createAppRouter(): ReturnType<typeof createRouter<typeof routeTr
     defaultPreload: 'intent',
     scrollRestoration: true,
     defaultPendingComponent: Loading,
+    defaultPendingMinMs: 0,
     defaultNotFoundComponent: NotFound,
     defaultErrorComponent: Broken,
   });

@@ -1,16 +1,22 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import type { Schemas } from '#api/client/client';
 import { formatCount, formatShare, METRIC_LABELS } from '#core/format';
 import { Chart } from '../ui/chart.js';
 import { Card } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { claimsOf, type Experiment, tickText, towardThreshold } from './labels.js';
-import { useCourse } from './queries.js';
 
 const afterPairs = (pairs: number | string): string => `After ${formatCount(Number(pairs), 'pair')}`;
 
-export function Evidence({ experiment }: { experiment: Experiment }): ReactNode {
-  const { id, evidence, primary, confidence, pairs } = experiment;
-  const course = useCourse(id);
+interface EvidenceProps {
+  experiment: Experiment;
+  course: UseQueryResult<Schemas['Course']>;
+}
+
+export function Evidence({ experiment, course }: EvidenceProps): ReactNode {
+  const { evidence, primary, confidence, pairs } = experiment;
+
   if (pairs === 0) return null;
   const claims = claimsOf(experiment);
   const legend = claims.map(([way, claim], at) => (

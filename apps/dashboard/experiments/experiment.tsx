@@ -11,12 +11,15 @@ import { Evidence } from './evidence.js';
 import { ExperimentActions } from './experiment-actions.js';
 import { type Experiment, Outcome, outcomeOf, PURPOSES, titleOf } from './labels.js';
 import { Metrics } from './metrics.js';
-import { useExperiment } from './queries.js';
+import { useCourse, useExperiment, usePairs } from './queries.js';
 import { TaskGrid } from './task-grid.js';
 
 export function ExperimentScreen(): ReactNode {
+  const id = useItemId();
+  // Asked for here, so that all three are read at once.
+  const [read, course, pairs] = [useExperiment(id), useCourse(id), usePairs(id)];
   return (
-    <Loaded from={useExperiment(useItemId())}>
+    <Loaded from={read}>
       {(experiment) => (
         <Page
           title={titleOf(experiment)}
@@ -26,8 +29,8 @@ export function ExperimentScreen(): ReactNode {
           <Verdict experiment={experiment} />
           <Caveats {...experiment} />
           <Metrics experiment={experiment} />
-          <Evidence experiment={experiment} />
-          <TaskGrid experimentId={experiment.id} />
+          <Evidence experiment={experiment} course={course} />
+          <TaskGrid pairs={pairs} />
         </Page>
       )}
     </Loaded>

@@ -1,3 +1,4 @@
+import type { UseQueryResult } from '@tanstack/react-query';
 import { useLocation, useNavigate } from '@tanstack/react-router';
 import { type KeyboardEvent, memo, type MouseEvent, type ReactNode, useMemo, useState } from 'react';
 import type { Schemas } from '#api/client/client';
@@ -8,7 +9,7 @@ import { Card } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
 import { number } from '../ui/text.js';
-import { differs, usePairs } from './queries.js';
+import { differs } from './queries.js';
 
 type Pair = Schemas['Pair'];
 
@@ -63,8 +64,7 @@ const COLUMNS: Column<TaskRow>[] = [
   },
 ];
 
-export function TaskGrid({ experimentId }: { experimentId: string }): ReactNode {
-  const pairs = usePairs(experimentId);
+export function TaskGrid({ pairs }: { pairs: UseQueryResult<Pair[]> }): ReactNode {
   const tasks = useMemo(() => byTask(pairs.data ?? []), [pairs.data]);
   const [chosen, setFilter] = useUrlChoice('tasks', FILTERS);
   const filter = chosen ?? (tasks.some(FILTERS.differing.keeps) ? 'differing' : 'all');

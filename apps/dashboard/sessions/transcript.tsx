@@ -1,6 +1,6 @@
 import './transcript.css';
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
+import { memo, type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { formatCount } from '#core/format';
 import { api } from '../data/api.js';
@@ -77,6 +77,7 @@ function Entries({ entries, marks, isLive, name, children }: EntriesProps): Reac
   const scroller = useRef<HTMLDivElement>(null);
   const follows = useRef(isLive);
   const [opened, setOpened] = useState<ReadonlySet<number>>(new Set());
+  const open = useCallback((index: number) => setOpened((before) => new Set(before).add(index)), []);
   const [current, setCurrent] = useState(-1);
   const rows = useVirtualizer({
     count: entries.length,
@@ -84,6 +85,7 @@ function Entries({ entries, marks, isLive, name, children }: EntriesProps): Reac
     getItemKey: useMemo(() => (at: number) => entries[at]?.index ?? at, [entries]),
     estimateSize: () => ROW_HEIGHT,
     overscan: 6,
+    useFlushSync: false,
   });
   useEffect(() => {
     if (follows.current) rows.scrollToIndex(entries.length - 1, { align: 'end' });
@@ -129,12 +131,7 @@ function Entries({ entries, marks, isLive, name, children }: EntriesProps): Reac
                 className={`event ${look} ${isNested ? 'nested' : ''} ${marks.has(index) ? 'friction' : ''}`}
                 style={{ transform: `translateY(${start}px)` }}
               >
-                <EntryBody
-                  entry={entry}
-                  marks={marks.get(index)}
-                  isOpen={opened.has(index)}
-                  onOpen={() => setOpened(new Set(opened).add(index))}
-                />
+                <EntryBody entry={entry} marks={marks.get(index)} isOpen={opened.has(index)} onOpen={open} />
               </li>
             );
           })}
@@ -148,10 +145,10 @@ interface BodyProps {
   entry: Entry;
   marks?: string[];
   isOpen: boolean;
-  onOpen: () => void;
+  onOpen: (index: number) => void;
 }
 
-function EntryBody({ entry: { index, label, text }, marks, isOpen, onOpen }: BodyProps): ReactNode {
+const EntryBody = memo(({ entry: { index, label, text }, marks, isOpen, onOpen }: BodyProps) => {
   const clipped = isOpen ? text : text.slice(0, CLIP.characters).split('\n', CLIP.lines).join('\n');
   return (
     <>
@@ -165,11 +162,11 @@ function EntryBody({ entry: { index, label, text }, marks, isOpen, onOpen }: Bod
         ))}
         <pre>{clipped}</pre>
         {clipped.length < text.length && (
-          <button className="text-button" onClick={onOpen}>
+          <button className="text-button" onClick={() => onOpen(index)}>
             Show all {formatCount(text.length, 'character')}
           </button>
         )}
       </div>
     </>
   );
-}
+});

@@ -2,17 +2,23 @@ import { type ReactNode, useSyncExternalStore } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatUsd } from '#core/format';
 
+export const LIST = new Intl.ListFormat('en');
+const NUMBER = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+const RELATIVE = new Intl.RelativeTimeFormat('en', { style: 'short' });
+const MINUTE_MS = 60_000;
+
 /** `no_gain` as "No gain". */
 export function words(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
 }
 
 export function number(value: number): string {
-  return value.toLocaleString('en', { maximumFractionDigits: 2 });
+  return NUMBER.format(value);
 }
 
 export function compact(value: number): string {
-  return value.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 3 });
+  return COMPACT.format(value);
 }
 
 function tokensText(usage: Schemas['Usage']): string {
@@ -30,10 +36,6 @@ export function spendNote(usage: Schemas['Usage'] | null): string {
   if (!usage) return 'no usage reported';
   return usage.costUsd === null ? 'price unknown' : tokensText(usage);
 }
-
-export const LIST = new Intl.ListFormat('en');
-const RELATIVE = new Intl.RelativeTimeFormat('en', { style: 'short' });
-const MINUTE_MS = 60_000;
 
 export function dateText(at: string): string {
   return new Date(at).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'short' });
