@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -124,7 +124,10 @@ test('imports Harbor tasks whose reward an agent cannot write, and names those t
     ...below('builds', { ...task, 'environment/Dockerfile': 'FROM debian\nRUN make' }),
     ...below('installs', { ...task, 'tests/test.sh': 'pip install pytest' }),
     ...below('broken', { ...task, 'task.toml': '[' }),
+    ...below('linked', task),
   });
+  rmSync(path.join(source, 'linked/instruction.md'));
+  symlinkSync('../copy/instruction.md', path.join(source, 'linked/instruction.md'));
   const project = tempRepository(PROJECT);
   const { json } = await run(project, 'import', source, ...ONCE);
   expect(json.tasks).toEqual(['copy']);
@@ -133,6 +136,7 @@ test('imports Harbor tasks whose reward an agent cannot write, and names those t
     builds: 'needs_image',
     installs: 'needs_image',
     broken: 'invalid',
+    linked: 'invalid',
   });
   expect(specOf(project, 'copy')).toMatchObject({
     prompt: 'Copy /pawl/worktree/data/in.txt to /pawl/worktree/out.txt. Leave src/tests be.',

@@ -1,17 +1,18 @@
 import path from 'node:path';
-import {
-  type AgentConfig,
-  type BuiltinAgentConfig,
-  builtinAgentSchema,
-  type Provider,
-} from '#core/agent-config';
+import { type BuiltinAgentConfig, builtinAgentSchema, type Provider } from '#core/agent-config';
 import { InvalidInputError } from '#core/errors';
 import { formatCount } from '#core/format';
 import { parseFields } from '#core/issues';
 import { limitsSchema } from '#core/limits';
 import { GitRepository } from '#formats/git-repository';
 import { mine } from '#formats/mining/mine';
-import { findProjectFile, readProjectFile, requireProjectFile, resolveIn } from '#formats/project-file';
+import {
+  findProjectFile,
+  type ProjectFile,
+  readProjectFile,
+  requireProjectFile,
+  resolveIn,
+} from '#formats/project-file';
 import { type Overrides, type Reason, REASONS } from '#formats/task-imports/draft';
 import { findCandidates } from '#formats/task-imports/find';
 import { shownPath } from '#formats/text-file';
@@ -50,7 +51,7 @@ interface Place {
   suiteDir: string;
   workshop: Workshop;
   repository: GitRepository | undefined;
-  agent: AgentConfig | undefined;
+  agent: ProjectFile['agent'] | undefined;
 }
 
 /** With `--out`, no project is needed. */
@@ -105,7 +106,7 @@ export async function mineTasks(options: MineOptions): Promise<Result> {
 
 function modelOf(
   { model, provider, baseUrl }: MineOptions,
-  agent?: AgentConfig,
+  agent?: ProjectFile['agent'],
 ): BuiltinAgentConfig | undefined {
   if (!model && (provider || baseUrl))
     throw new InvalidInputError('--provider and --base-url go with --model.');

@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { stringify } from 'yaml';
@@ -83,6 +84,14 @@ export function textFile(name: string, text: string): DraftFile {
 
 export function below(folder: string, files: readonly DraftFile[]): DraftFile[] {
   return files.map((file) => ({ ...file, path: path.join(folder, file.path) }));
+}
+
+/** The path of a part of a foreign task. A link there could put any file of the operator's in a prompt. */
+export function partOf(folder: string, name: string): string {
+  const file = path.join(folder, name);
+  if (existsSync(file) && !realpathSync(file).startsWith(realpathSync(folder) + path.sep))
+    throw new InvalidInputError(`${name} is a link that leads out of the task; put a copy in its place.`);
+  return file;
 }
 
 /** A symlink is taken as a link, so a foreign task can't bring in a file from outside its folder. */

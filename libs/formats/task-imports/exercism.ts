@@ -7,7 +7,16 @@ import { fileArguments, isTest } from '../mining/paths.js';
 import { pythonCall } from '../mining/python.js';
 import { readText } from '../text-file.js';
 import { parseJson } from '../transcripts/json-file.js';
-import { type Draft, type DraftFile, filesIn, LeftOut, type Overrides, taskId, textFile } from './draft.js';
+import {
+  type Draft,
+  type DraftFile,
+  filesIn,
+  LeftOut,
+  type Overrides,
+  partOf,
+  taskId,
+  textFile,
+} from './draft.js';
 
 const namesSchema = z.array(z.string());
 const configSchema = z.object({
@@ -71,7 +80,7 @@ export async function exercise(
   folder: string,
   { testCommand, setup, protect = [] }: Overrides,
 ): Promise<Draft> {
-  const config = parseJson(await readText(path.join(folder, '.meta/config.json')));
+  const config = parseJson(await readText(partOf(folder, '.meta/config.json')));
   if (config === undefined) throw new InvalidInputError('.meta/config.json is not valid JSON.');
   const { solution: stubs, test, example, exemplar } = parseFields(configSchema, config).files;
   const track = TRACKS[path.extname(stubs[0] ?? '')];
@@ -114,7 +123,7 @@ function stubFor(example: string, stubs: readonly string[]): string {
 }
 
 async function promptOf(folder: string, stubs: readonly string[]): Promise<string> {
-  const files = DOCUMENTS.map((name) => path.join(folder, '.docs', name)).filter(existsSync);
+  const files = DOCUMENTS.map((name) => partOf(folder, `.docs/${name}`)).filter(existsSync);
   if (files.length === 0) throw new InvalidInputError('.docs/instructions.md is missing.');
   const texts = await Promise.all(files.map(readText));
   const request = `Write your answer in ${stubs.join(' and ')}. Keep the names that are there, since hidden tests call them, and install nothing.`;

@@ -7,7 +7,16 @@ import { InvalidInputError, messageOf } from '#core/errors';
 import { parseFields } from '#core/issues';
 import { readText } from '../text-file.js';
 import { environmentOf } from './dockerfile.js';
-import { below, type Draft, type DraftFile, filesIn, LeftOut, type Overrides, textFile } from './draft.js';
+import {
+  below,
+  type Draft,
+  type DraftFile,
+  filesIn,
+  LeftOut,
+  type Overrides,
+  partOf,
+  textFile,
+} from './draft.js';
 
 const WORKTREE = '/pawl/worktree';
 /** The grader's scratch is new and empty, so nothing that the agent wrote can be the reward. */
@@ -49,9 +58,9 @@ const configSchema = z.object({
 type Config = z.infer<typeof configSchema>;
 
 export async function harborTask(folder: string, { setup, protect = [] }: Overrides): Promise<Draft> {
-  const config = await readConfig(path.join(folder, 'task.toml'));
+  const config = await readConfig(partOf(folder, 'task.toml'));
   const part = async (name: string): Promise<DraftFile[]> =>
-    existsSync(path.join(folder, name)) ? filesIn(path.join(folder, name)) : [];
+    existsSync(partOf(folder, name)) ? filesIn(partOf(folder, name)) : [];
   const [context, tests, solution] = [await part('environment'), await part('tests'), await part('solution')];
   const need = needOf(config, context, textOf(tests, 'test.sh') ?? '');
   if (need) throw new LeftOut('needs_image', need);
@@ -66,7 +75,7 @@ export async function harborTask(folder: string, { setup, protect = [] }: Overri
   return {
     credit: `Harbor task ${path.basename(folder)}.`,
     spec: {
-      prompt: mapped(await readText(path.join(folder, 'instruction.md'))).trim(),
+      prompt: mapped(await readText(partOf(folder, 'instruction.md'))).trim(),
       setup: setup || undefined,
       solve: textOf(solution, 'solve.sh') === undefined ? undefined : run('solution', 'solve.sh'),
       protected: [CARRIER, ...protect],

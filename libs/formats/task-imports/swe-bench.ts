@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { z } from 'zod';
 import { InvalidInputError } from '#core/errors';
 import { parseFields } from '#core/issues';
+import { textSchema } from '#core/text';
 import { GitRepository } from '../git-repository.js';
 import { type Change, taskOfChange } from '../mining/change.js';
 import { fileArguments } from '../mining/paths.js';
@@ -21,7 +22,7 @@ const testsSchema = z.preprocess(
 const rowSchema = z.object({
   instance_id: z.string().regex(/[\p{L}\p{N}]/u, 'needs a letter or a digit'),
   base_commit: z.string(),
-  problem_statement: z.string(),
+  problem_statement: textSchema(200_000),
   patch: z.string(),
   test_patch: z.string(),
   FAIL_TO_PASS: testsSchema.refine((tests) => tests.length > 0, 'is empty, so nothing could fail'),

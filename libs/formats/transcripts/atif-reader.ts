@@ -38,6 +38,11 @@ export async function atifHeader(file: string): Promise<JsonObject | undefined> 
 
 export const ATIF_ROWS = ['$.steps.*', '$.subagent_trajectories.*'];
 
+export function isAtifRow(row: unknown): row is JsonObject {
+  const { steps, source } = asObject(row);
+  return Array.isArray(steps) || source === 'user' || source === 'agent' || source === 'system';
+}
+
 /** Its rows are a trajectory's steps and its embedded trajectories. */
 export class AtifParser implements RowParser {
   readonly about: RowParser['about'];
@@ -138,7 +143,7 @@ function usageIn(metrics: JsonObject, prefix: string): Usage | null {
     'cached_tokens',
     'cost_usd',
   ].map((name) => metrics[prefix + name]);
-  if (typeof input !== 'number' && typeof output !== 'number') return null;
+  if ((input ?? output ?? null) === null) return null;
   const usage = usageOf(
     input,
     output,

@@ -27,7 +27,8 @@ export const asText = (value: unknown): string | undefined => (typeof value === 
 export const asObject = (value: unknown): JsonObject => (isObject(value) ? value : {});
 export const asObjects = (value: unknown): JsonObject[] => [value].flat().filter(isObject);
 
-const countSchema = z.int().min(0).max(1e12);
+/** Some writers put a large integer in quotes. */
+const countSchema = z.union([z.number(), z.string().transform(Number)]).pipe(z.int().min(0).max(1e12));
 export const asCount = (value: unknown): number => countSchema.safeParse(value).data ?? 0;
 
 export function asTime(value: unknown): Date | undefined {

@@ -156,7 +156,7 @@ test('ATIF: fields in any order, copied context, totals alone, a cut and a later
     { source: 'user', message: [{ type: 'text', text: 'Look' }, { type: 'image' }] },
     { source: 'agent', message: 'Seen' },
   ];
-  const totals = { total_prompt_tokens: 9, total_cached_tokens: 4, total_completion_tokens: 2 };
+  const totals = { total_prompt_tokens: '9', total_cached_tokens: 4, total_completion_tokens: 2 };
   const whole = await read(
     `\uFEFF${JSON.stringify({ steps, final_metrics: totals, schema_version: 'ATIF-v1.6' })}`,
   );
@@ -166,6 +166,8 @@ test('ATIF: fields in any order, copied context, totals alone, a cut and a later
   ]);
   const cut = await read(JSON.stringify({ schema_version: 'ATIF-v1.0', steps }).slice(0, -9));
   expect([cut.events.length, cut.warnings]).toEqual([1, [expect.stringContaining('cut short')]]);
+  const odd = await read(JSON.stringify({ schema_version: 'ATIF-v1.8', steps: [{ source: 'Agent' }] }));
+  expect(odd.warnings).toEqual([expect.stringContaining('skipped 1 step whose source')]);
   await expect(read('{"schema_version":"ATIF-v2.0"}')).rejects.toThrow('reads ATIF-v1.0 to v1.8');
 });
 

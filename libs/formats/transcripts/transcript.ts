@@ -5,7 +5,7 @@ import { formatCount } from '#core/format';
 import type { Origin } from '#core/session';
 import { addToTotals, NO_TOTALS } from '#core/trace';
 import { fileError, shownPath } from '../text-file.js';
-import { ATIF_ROWS, atifHeader, AtifParser } from './atif-reader.js';
+import { ATIF_ROWS, atifHeader, AtifParser, isAtifRow } from './atif-reader.js';
 import { ClaudeCodeParser, isClaudeCodeRow } from './claude-code.js';
 import { CodexParser, isCodexRow } from './codex.js';
 import { type Entry, keyOf, type RowParser } from './entry.js';
@@ -122,11 +122,21 @@ export class Transcript {
   }
 
   private async *steps(): AsyncGenerator<JsonObject> {
+    let unknown = 0;
     try {
-      for await (const { value } of jsonValues(this.file, ATIF_ROWS)) if (isObject(value)) yield value;
+      for await (const { value } of jsonValues(this.file, ATIF_ROWS)) {
+        if (isAtifRow(value)) yield value;
+        else unknown++;
+      }
     } catch (error) {
       if (!(error instanceof BrokenJsonError)) throw error;
       this.warnings.push(`${error.message} The steps before that point were kept.`);
+    }
+    if (unknown > 0) {
+      const steps = formatCount(unknown, 'step');
+      this.warnings.push(
+        `${shownPath(this.file)}: skipped ${steps} whose source is not user, agent or system.`,
+      );
     }
   }
 
