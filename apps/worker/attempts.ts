@@ -127,8 +127,7 @@ export class Attempts {
       );
       const emit = (event: TraceEvent): void => {
         trace.emit(event);
-        if (provider && event.type === 'model_error' && event.status === 429)
-          void this.backOff(provider);
+        if (provider && event.type === 'model_error' && event.status === 429) void this.backOff(provider);
       };
       const meter = new SessionMeter(store, claim);
       let startedAt: number | undefined;

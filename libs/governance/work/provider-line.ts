@@ -12,9 +12,9 @@ export function providerOf(agent: { kind: string; provider?: string; baseUrl?: s
 }
 
 export function providerLimit({ backoff }: ProviderLoad, ceiling: number): number {
-  return backoff
-    ? Math.min(ceiling, backoff.concurrency + Math.floor(backoff.seconds / STEP_SECONDS))
-    : ceiling;
+  if (!backoff) return ceiling;
+  const recovered = backoff.concurrency + Math.floor(backoff.seconds / STEP_SECONDS);
+  return Math.max(1, Math.min(ceiling, recovered));
 }
 
 /** Limits how many sessions use one provider at once, across all workers. Trials go in the order that they came. */

@@ -95,16 +95,17 @@ export class SessionTable {
       { origin: { path: ['title'], ...text } },
       ...(/^[\da-f]{4,8}$/i.test(search) ? [{ id: idRange(search) }] : []),
     ];
-    const rows = await this.client.session.findMany({
-      where: {
-        projectId,
-        kind: kind ?? { in: ['work', 'imported'] },
-        OR: matches || undefined,
-        sequence: before(page),
-      },
-      orderBy: { sequence: 'desc' },
-      take: page.limit + 1,
-    });
+    // One query for each kind, since the index gives them in order only within a kind.
+    const ofKinds = await Promise.all(
+      (kind ? [kind] : (['work', 'imported'] as const)).map((one) =>
+        this.client.session.findMany({
+          where: { projectId, kind: one, OR: matches || undefined, sequence: before(page) },
+          orderBy: { sequence: 'desc' },
+          take: page.limit + 1,
+        }),
+      ),
+    );
+    const rows = ofKinds.flat().toSorted((a, b) => b.sequence - a.sequence);
     return toPage(rows, page, (row) => row.sequence);
   }
 }
