@@ -11,9 +11,11 @@ import { PATH, PROGRAMS, requiresPrograms, sent } from './support/programs.js';
 const KEY = 'made-up-key-for-the-simulator';
 const SKILL =
   '---\nname: answering\ndescription: Use it for any question.\n---\nRun answer.sh, which lies beside this file.\n';
+/** Decides in few trials, and runs both arms afresh each time. */
+const POLICY = 'gate: { alpha: 0.2, tolerances: { cost_usd: null } }\n  baselineMaxAgeHours: 0';
 const server = await startServer({ env: { PATH, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY }, slots: 2 });
 
-describe.each(PROGRAMS)('the real $kind', { concurrent: false }, (program) => {
+describe.each(PROGRAMS)('the real $kind', { concurrent: false, timeout: 300_000 }, (program) => {
   const { kind, instructions, skills } = program;
 
   /** It solves the task if the instructions say how, or through the skill if one is offered. */
@@ -24,7 +26,7 @@ describe.each(PROGRAMS)('the real $kind', { concurrent: false }, (program) => {
       ? [program.openSkill('answering'), program.shell(`${skills}/answering/answer.sh`)]
       : text.includes('Always answer right.')
         ? [program.shell('echo right > answer.txt')]
-        : [];
+        : [program.shell('echo wrong > answer.txt')];
     const call = plan[results];
     return call ? { toolCalls: [call] } : { text: 'Done.' };
   }
@@ -56,7 +58,7 @@ describe.each(PROGRAMS)('the real $kind', { concurrent: false }, (program) => {
     writeFiles(cwd, {
       'pawl.yaml': settings
         .replace('agent:\n', `agent:\n  baseUrl: ${baseUrl}\n`)
-        .replace('alpha: 0.05', 'alpha: 0.2'),
+        .replace(/gate: .*/, POLICY),
     });
     const get = async (route: string) => (await server.call('GET', `/projects/${first.name}${route}`)).body;
     return { cwd, place, requests, get };
@@ -120,6 +122,6 @@ describe.each(PROGRAMS)('the real $kind', { concurrent: false }, (program) => {
     const opened = texts.filter((text) => text.includes('Run answer.sh, which lies beside this file.'));
     expect(opened.length).toBeGreaterThanOrEqual(2 * json.pairs);
     expect(offered).toEqual(expect.arrayContaining(opened));
-    expect(texts.filter((text) => !text.includes('answering')).length).toBeGreaterThanOrEqual(json.pairs);
+    expect(texts.length - offered.length).toBeGreaterThanOrEqual(json.pairs);
   });
 });

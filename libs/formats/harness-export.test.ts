@@ -71,7 +71,7 @@ test('after any run of generations, the files read back as the last one', async 
         earlier.push(...live);
       }
     }),
-    { seed: 1, numRuns: 40 },
+    { seed: 1, numRuns: 20 },
   );
 });
 

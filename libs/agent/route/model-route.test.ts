@@ -122,7 +122,9 @@ it('forwards model calls alone, without tools that run at the provider or header
 });
 
 describe("what is not the agent's doing", () => {
-  const once = async (call: Call) => void (await call({ ...MESSAGE, stream: true }));
+  const once = async (call: Call) => {
+    await call({ ...MESSAGE, stream: true });
+  };
 
   it('retries an outage unseen, and gives up on a long one', async () => {
     const { stop, totals } = await session([status(529), status(429), { text: 'Hi.' }], once, {
