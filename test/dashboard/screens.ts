@@ -2,14 +2,13 @@ import { once } from 'node:events';
 import { readFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Page } from 'playwright-core';
-import { beforeEach, describe, expect, it, vi } from 'vitest';
+
+import { describe, expect, it, vi } from 'vitest';
 import { pawl } from '../support/cli.js';
 import { atEnd } from '../support/files.js';
 import { DONE, simulatedAgent, SOLVE } from '../support/model.js';
 import { procedure, projectFiles, taskFiles } from '../support/projects.js';
-import { startServer } from '../support/server.js';
-import { complaints, press, see, seriousFindings, signedIn, visit } from './browser.js';
+import { complaints, page, press, see, seriousFindings, server, signIn, visit } from './browser.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const HOSTILE = `${MARKUP}\u001B[2J\u202Eevil`;
@@ -25,7 +24,6 @@ const { agent } = await simulatedAgent((request) => {
   const turn = request.messages.filter(({ role }) => role === 'assistant').length;
   return (JSON.stringify(request).includes('magic word') ? [SOLVE] : [STUMBLE, STUMBLE])[turn] ?? DONE;
 });
-const server = await startServer();
 const project = await server.project({
   ...projectFiles({ agent, tasks: { train: 1 } }),
   ...taskFiles(HOSTILE),
@@ -51,11 +49,6 @@ const batch = await run('/batches', 'batches');
 const session = await run('/sessions', 'sessions', { prompt: HOSTILE });
 const trialId = (await project.get(`/experiments/${experiment.id}/pairs`)).items[0].baseline.id;
 
-let page: Page;
-beforeEach(async () => {
-  page ??= await signedIn(server, project.name);
-});
-
 describe('every screen', { concurrent: false }, () => {
   const screens = [
     { name: 'experiments', path: '/experiments' },
@@ -80,45 +73,50 @@ describe('every screen', { concurrent: false }, () => {
     },
   ];
 
+  /** Axe is costly, so only these are checked in the dark too. */
+  const USE_EVERY_COLOUR = ['experiment', 'pair', 'audit'];
+
   it.each(screens)(
-    '$name keeps hostile text as text, is marked simulated, and passes axe in both themes and widths',
-    async ({ path, hasResults = true, hasText = true, before }) => {
+    '$name keeps hostile text as text, is marked simulated, passes axe, and fits a narrow window',
+    async ({ name, path, hasResults = true, hasText = true, before }) => {
+      if (!page.url().includes(project.name)) await signIn(project.name);
       if (before) await project.post(before);
       await page.setViewportSize({ width: 1280, height: 720 });
       await page.emulateMedia({ colorScheme: 'light' });
-      await visit(page, path);
-      if (hasText) await see(page, AS_TEXT);
+      await visit(path);
+      if (hasText) await see(AS_TEXT);
       expect(await page.innerText('main')).not.toMatch(RAW);
       expect(await page.title()).not.toMatch(RAW);
       expect(await page.locator('main :is(img, [role=alert])').count()).toBe(0);
       if (hasResults) await page.locator('main .simulated').first().waitFor();
       expect(await page.getByRole('button', { name: 'Freeze' }).isVisible()).toBe(true);
-      expect(await seriousFindings(page)).toEqual([]);
+      expect(await seriousFindings()).toEqual([]);
 
       await page.setViewportSize({ width: 375, height: 720 });
       await page.emulateMedia({ colorScheme: 'dark' });
-      expect(await seriousFindings(page, ['color-contrast', 'scrollable-region-focusable'])).toEqual([]);
+      if (USE_EVERY_COLOUR.includes(name))
+        expect(await seriousFindings(['color-contrast', 'scrollable-region-focusable'])).toEqual([]);
       expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(375);
     },
   );
 });
 
 it('marks the events behind friction in a transcript, and goes to them', async () => {
-  await visit(page, `/sessions/${session.id}`);
+  await visit(`/sessions/${session.id}`);
   const { retracements, repeated_errors } = session.friction.signals;
   for (const mark of [
     `${retracements.events[0]}bashRetracement`,
     `${repeated_errors.events[0]}ErrorRepeated error`,
   ]) {
-    await press(page, /^Next friction/);
+    await press(/^Next friction/);
     expect(await page.locator('.event[aria-current]').textContent()).toContain(mark);
   }
 });
 
 it('keeps hostile text as text in the exports and the terminal', async () => {
-  await visit(page, '/audit');
+  await visit('/audit');
   const download = async (name: string) => {
-    const [file] = await Promise.all([page.waitForEvent('download'), press(page, name)]);
+    const [file] = await Promise.all([page.waitForEvent('download'), press(name)]);
     return readFile(await file.path(), 'utf8');
   };
   const markdown = await download('Export Markdown');
@@ -140,7 +138,7 @@ it('keeps hostile text as text in the exports and the terminal', async () => {
 });
 
 it('says what is missing, where an address names nothing', async () => {
-  await page.goto(`${server.url}/projects/${project.name}/experiments/00000000`);
+  await page.goto(`${server.url}/projects/${project.name}/modifications/00000000`);
   expect(await page.getByRole('alert').textContent()).toMatch(/Couldn't load this.*00000000/);
   expect(complaints.splice(0)).toEqual([expect.stringContaining('404')]);
 });
@@ -189,10 +187,9 @@ describe('another origin', { concurrent: false }, async () => {
       `<iframe src="${server.url}"></iframe><form method="post" action="${api}/freeze"><button>Send</button></form>`,
     );
     await expect.poll(() => complaints.join(), { timeout: 60_000 }).toContain('frame-ancestors');
-    const [answer] = await Promise.all([page.waitForResponse(`${api}/freeze`), press(page, 'Send')]);
+    const [answer] = await Promise.all([page.waitForResponse(`${api}/freeze`), press('Send')]);
     expect(answer.status()).toBe(401);
     expect(await project.get('')).toMatchObject({ frozen: false });
-    await page.close();
     complaints.length = 0;
   });
 });

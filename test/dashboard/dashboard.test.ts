@@ -1,0 +1,6 @@
+import { describe } from 'vitest';
+import './browser.js';
+
+// One file, so that the server and Chromium start once. The tests go on from each other, in order.
+describe('journeys', async () => void (await import('./journeys.js')));
+describe('screens', async () => void (await import('./screens.js')));
