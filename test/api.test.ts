@@ -188,12 +188,6 @@ describe('bad requests', () => {
       422,
       /parent names no modification/,
     ],
-    [
-      'what the agent would ignore',
-      { description: 'x', payload: { kind: 'setting', key: 'maxTurns', value: 40 } },
-      422,
-      /can't honour/,
-    ],
     ['deep nesting', nested(100), 422, /nests deeper/],
     ['a huge body', procedure('x', 'y'.repeat(3_000_000)), 413, /larger than/],
   ])('with %s get problem details, and nothing is stored', async (_what, body, status, detail) => {
@@ -258,6 +252,23 @@ describe('bad requests', () => {
 });
 
 describe('the API', () => {
+  it('files a kind that the agent would ignore, and neither tries nor applies it', async () => {
+    const { id } = await project.post('/modifications', {
+      description: 'x',
+      payload: { kind: 'setting', key: 'maxTurns', value: 40 },
+    });
+    await project.post(`/modifications/${id}/approve`);
+    for (const [verb, body] of [
+      ['validate', {}],
+      ['apply', { override: true, reason: 'Why not' }],
+    ] as const) {
+      expect((await project.call('POST', `/modifications/${id}/${verb}`, body)).body).toMatchObject({
+        status: 409,
+        detail: expect.stringContaining("can't honour"),
+      });
+    }
+  });
+
   it("pages a list without gaps while rows are added, and keeps projects' rows apart", async () => {
     const other = await server.project(projectFiles());
     const add = (at: number) => other.post('/modifications', procedure(`Title ${at}`, `Body ${at}`));

@@ -103,6 +103,24 @@ describe('an agent on a task from a commit', () => {
   });
 });
 
+describe('an agent whose program is in the checkout', () => {
+  it('runs from a mount of it, in which the suite and .git look empty', async () => {
+    const cwd = tempRepository({
+      'agent.sh': 'cat "$1"/suite/*/hidden/* "$1"/.git/HEAD; echo right > answer.txt',
+    });
+    commitAll(
+      cwd,
+      projectFiles({
+        agent: { kind: 'command', run: `sh ${cwd}/agent.sh ${cwd}`, mounts: ['.'] },
+        tasks: { holdout: 1 },
+      }),
+    );
+    const { json } = await pawl(at(cwd), 'eval', 'run', 'holdout-0', '--json');
+    expect(json.passed).toBe(true);
+    expect(JSON.stringify(json.events)).not.toMatch(/right|refs\/heads/);
+  });
+});
+
 describe('commands', () => {
   it('solve the suite as a batch, and probe a task outside it', async () => {
     const cwd = tempRepository({

@@ -9,11 +9,12 @@ export type AgentChoice = (typeof AGENT_CHOICES)[number];
 const SIGNS = { 'claude-code': ['CLAUDE.md', '.claude'], codex: ['AGENTS.md', '.agents', '.codex'] };
 
 const SUBSCRIPTION = "  # auth: subscription # spend your plan's allowance instead; see docs/own-agent.md";
+/** Each model here has a list price, so that the budgets in dollars bind from the first trial. */
 const SETTINGS = {
   'claude-code': `  model: claude-sonnet-4-6 # the key comes from ANTHROPIC_API_KEY\n${SUBSCRIPTION}`,
-  codex: `  model: gpt-5.5 # the key comes from OPENAI_API_KEY; give its price under policy.prices\n${SUBSCRIPTION}`,
+  codex: `  model: gpt-5.2 # the key comes from OPENAI_API_KEY\n${SUBSCRIPTION}`,
   anthropic: '  provider: anthropic # the key comes from ANTHROPIC_API_KEY\n  model: claude-sonnet-4-6',
-  openai: '  provider: openai # the key comes from OPENAI_API_KEY\n  model: gpt-5',
+  openai: '  provider: openai # the key comes from OPENAI_API_KEY\n  model: gpt-5.2',
 };
 
 /** An agent that is installed: by preference, one that the repository has files for. */

@@ -62,7 +62,7 @@ export function whyUnhonoured(artifact: Artifact, agent: AgentConfig): string | 
   return `it has its own tools and controls. Use ${INSTRUCTION_KINDS.join(', ')}, the settings ${ROUTED_SETTINGS.join(' and ')}, or the builtin agent`;
 }
 
-function unhonoured(harness: Harness, agent: AgentConfig): string[] {
+export function unhonoured(harness: Harness, agent: AgentConfig): string[] {
   return harness.artifacts.flatMap((artifact) => {
     const reason = whyUnhonoured(artifact, agent);
     return reason ? [`A ${agent.kind} agent can't honour ${slotOf(artifact)}: ${reason}.`] : [];

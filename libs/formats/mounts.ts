@@ -53,9 +53,12 @@ export async function versionOfMounts(
 ): Promise<string | undefined> {
   const marks: [string, string | number][] = [];
   let budget = MAX_FILES_READ;
+  // The data folder changes with every trial, and no agent sees it.
+  const { PAWL_HOME } = process.env;
+  const skipped = PAWL_HOME ? [...hidden, await realpath(PAWL_HOME).catch(() => PAWL_HOME)] : hidden;
   async function visit(file: string, isMount: boolean): Promise<void> {
     const info = await stat(file).catch(() => undefined);
-    if (!info || budget-- <= 0 || (!isMount && hidden.includes(file))) return;
+    if (!info || budget-- <= 0 || (!isMount && skipped.includes(file))) return;
     if (info.isDirectory()) {
       const names = await readdir(file).catch(() => []);
       for (const name of names.toSorted(compareText))

@@ -14,8 +14,6 @@ import { addInstructions } from './instructions.js';
 import { TooManyFilesError } from './scan.js';
 import type { SessionPlan, TrialHooks } from './trial-plan.js';
 
-export { type Actor, actorOf } from './actor.js';
-
 export type Assignment = Pick<SessionPlan, 'prompt' | 'harness' | 'budget' | 'startPatch' | 'extras'>;
 
 export interface Attempt {

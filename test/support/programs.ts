@@ -28,7 +28,7 @@ export const PROGRAMS = [
   },
   {
     kind: 'codex',
-    model: 'gpt-5.5',
+    model: 'gpt-5.2',
     version: '0.177.4',
     basePath: '/v1',
     keyVariable: 'OPENAI_API_KEY',

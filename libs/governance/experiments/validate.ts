@@ -44,7 +44,6 @@ export async function validate(
       `Can't validate a modification that is ${modification.state}; it must be proposed or validated.`,
     );
   }
-  refuseIfUnapproved(modification);
   if (actor.role !== 'operator') {
     refuseIfFrozen(project);
     if (effort.maxTrials)
@@ -52,6 +51,7 @@ export async function validate(
   }
 
   const question = await questionOf(change, modification, 'holdout');
+  refuseIfUnapproved(modification);
   const earlier = await tables.experiments.latestWithKey(project.id, question.evidenceKey);
   if (!earlier) return begin(change, modification, question, null, effort);
   if (isRefusal(earlier) || isRewording(modification, question, earlier))

@@ -2,7 +2,7 @@ import { agentDigest } from '#core/conditions';
 import { digestOf } from '#core/digest';
 import { ConflictError, InvalidInputError } from '#core/errors';
 import { promptCharsOf } from '#core/friction/summary';
-import { type Harness, harnessProblems, withChange } from '#core/harness';
+import { type Harness, harnessProblems, unhonoured, withChange } from '#core/harness';
 import { fingerprintOf } from '#core/payloads/payload';
 import type { Modification, Project } from '#store/rows';
 import type { TaskVersion } from '#store/tables/suites';
@@ -14,8 +14,16 @@ export function activeWith(active: readonly Modification[], modification: Modifi
   return [...active, modification].filter(({ id, payload }) => payload.kind === 'removal' || kept.has(id));
 }
 
-/** The harness to try. Refuses a change that would compare two equal arms, or that the agent can't honour. */
+/** The harness to try or to apply. A kind that the agent in force would ignore is refused: both arms would be the same. */
 export function candidateHarness(project: Project, live: Checkpoint, modification: Modification): Harness {
+  const harness = soundHarness(project, live, modification);
+  const ignored = unhonoured(harness, project.conditions.agent);
+  if (ignored.length > 0) throw new ConflictError(ignored.join('\n'));
+  return harness;
+}
+
+/** What a proposal must pass to be filed. It may still be one for an agent that the project takes up later. */
+export function soundHarness(project: Project, live: Checkpoint, modification: Modification): Harness {
   const { payload, fingerprint } = modification;
   const twin = live.modifications.find((active) => active.fingerprint === fingerprint);
   if (twin) {
@@ -32,7 +40,9 @@ export function candidateHarness(project: Project, live: Checkpoint, modificatio
     );
   }
   const harness = harnessOf(activeWith(live.modifications, modification));
-  const problems = harnessProblems(harness, project.conditions.agent, payload);
+  const { agent } = project.conditions;
+  const ignored = unhonoured(harness, agent);
+  const problems = harnessProblems(harness, agent, payload).filter((problem) => !ignored.includes(problem));
   if (problems.length > 0) throw new InvalidInputError(problems.join('\n'));
   const [size, limit] = [promptCharsOf(harness), project.conditions.policy.budgets.promptChars];
   if (size > limit && size > promptCharsOf(live.harness)) {

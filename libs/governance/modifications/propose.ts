@@ -10,7 +10,7 @@ import type { Change } from '../change.js';
 import { tasksOfSplit } from '../experiments/tasks.js';
 import { harnessOf, liveHarness } from '../live-harness.js';
 import { checkTree } from '../uploaded-trees.js';
-import { activeWith, candidateHarness, evidenceKeyOf } from './candidate.js';
+import { activeWith, evidenceKeyOf, soundHarness } from './candidate.js';
 
 export interface Proposed {
   modification: Modification;
@@ -32,8 +32,8 @@ export async function propose(
 
   const parent = proposal.parent ? await referredTo(change, 'parent', proposal.parent) : twins[0];
   const modification = await createModification(change, proposal, parent?.id ?? null, sessionId);
-  // Throwing here undoes the row, so a change that can't be tried is never stored.
-  candidateHarness(project, await liveHarness(tables, project), modification);
+  // Throwing here undoes the row, so an unsound change is never stored.
+  soundHarness(project, await liveHarness(tables, project), modification);
   return { modification, isNew: true };
 }
 
