@@ -59,7 +59,7 @@ function measuresOf(at: number): Measures {
 }
 
 async function fillPairs(store: Store, experiment: Experiment): Promise<void> {
-  const { id: experimentId, projectId, conditions, design, spend } = experiment;
+  const { id: experimentId, projectId, conditions, design } = experiment;
   const taskNamed = byId(await store.suites.tasks(conditions.suiteDigest));
   const gate = new Gate(design);
   const trials: (NewTrial & Pick<Trial, 'id' | 'status' | 'passed'> & { measures: Measures })[] = [];
@@ -99,7 +99,6 @@ async function fillPairs(store: Store, experiment: Experiment): Promise<void> {
   await store.experiments.update(experimentId, {
     status: 'finished',
     reading: gate.read(),
-    spend: { ...spend, trials: trials.length },
   });
 }
 
@@ -118,14 +117,14 @@ function eventAt(index: number): TraceEvent {
 async function writeTrace(store: Store, { projectId, baselineDigest }: Experiment): Promise<string> {
   const { id } = await store.sessions.queueWork(projectId, baselineDigest);
   const events = Array.from({ length: EVENTS }, (_, index) => eventAt(index));
-  await store.traces.append(
+  await store.sessions.claimWork(id, { worker: 'bench', seconds: 60 });
+  await store.attempts.end(
     id,
-    events.map((event, index) => ({ index, at: new Date(), event })),
+    { status: 'finished', friction: frictionOf(events) },
+    {
+      events: events.map((event, index) => ({ index, at: new Date(), event })),
+      totals: events.reduce(addToTotals, NO_TOTALS),
+    },
   );
-  await store.sessions.end(id, {
-    status: 'finished',
-    totals: events.reduce(addToTotals, NO_TOTALS),
-    friction: frictionOf(events),
-  });
   return id;
 }

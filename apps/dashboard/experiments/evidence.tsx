@@ -36,7 +36,7 @@ export function Evidence({ experiment, course }: EvidenceProps): ReactNode {
               xLabel={afterPairs}
               series={claims.map(([way, claim], at) => ({
                 name: `For ${claim}`,
-                y: (point) => towardThreshold(point.evidence[way]),
+                y: (point: (typeof points)[number]) => towardThreshold(point.evidence[way]),
                 dashed: at > 0,
               }))}
               format={(share) => formatShare(share)}
