@@ -203,6 +203,19 @@ describe('workers', () => {
     expect(await project.get(`/batches/${id}`)).toMatchObject({ status: 'cancelled', trials: 0 });
   });
 
+  it('keep a paid session going while the store refuses its next reservation', async () => {
+    const project = await server.project(projectFiles({ agent: (await simulatedAgent(() => DONE)).agent }));
+    // A sequence, since it alone outlives the failed transaction.
+    await server.sql('CREATE SEQUENCE tries');
+    await server.sql(`ALTER TABLE "Hold" ADD CONSTRAINT outage CHECK (nextval('tries') > 2) NOT VALID`);
+    const { id } = await project.post('/batches', { tasks: ['holdout-0'] });
+    expect(await project.ended(`/batches/${id}`)).toMatchObject({ status: 'finished', trials: 1 });
+    expect(await server.sql(`SELECT attempts FROM "Trial" WHERE "batchId" = $1`, [id])).toEqual([
+      { attempts: 1 },
+    ]);
+    expect(await server.sql('SELECT last_value > 2 AS retried FROM tries')).toEqual([{ retried: true }]);
+  });
+
   it("share a provider's limit, lower it on a 429, and raise it again", async () => {
     await server.platform.startWorker(SLOTS);
     const calls: ((reply: object) => void)[] = [];

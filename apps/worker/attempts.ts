@@ -1,4 +1,3 @@
-import pRetry from 'p-retry';
 import type { Logger } from 'pino';
 import { suggest } from '#agent/proposer/suggest';
 import { BudgetError, ConfigurationError, messageOf } from '#core/errors';
@@ -12,6 +11,7 @@ import type { TraceEvent } from '#core/trace';
 import { briefFor } from '#governance/proposer/brief';
 import { fileProposals } from '#governance/proposer/filing';
 import type { Job } from '#governance/work/job';
+import { outwaitOutage } from '#governance/work/outage';
 import { type ProviderLine, providerOf } from '#governance/work/provider-line';
 import { SessionMeter } from '#governance/work/session-meter';
 import { servicesFor } from '#governance/work/session-services';
@@ -27,8 +27,6 @@ import { TraceWriter } from './trace-writer.js';
 const TRIAL_FLUSH_MS = 1000;
 /** Somebody is watching. */
 const SESSION_FLUSH_MS = 200;
-/** The work is paid for, so its result outwaits a restart of the database. */
-const OUTAGE_MS = 300_000;
 
 export interface AttemptContext {
   store: Store;
@@ -150,11 +148,7 @@ export class Attempts {
           ? ending.result.agentSeconds
           : (Date.now() - (startedAt ?? Date.now())) / 1000;
       const charge = { ...meter.used, seconds };
-      const jobs = await pRetry(() => work.finish(claim, progress, charge, ending), {
-        retries: Infinity,
-        maxRetryTime: OUTAGE_MS,
-        minTimeout: 200,
-        maxTimeout: 5000,
+      const jobs = await outwaitOutage(() => work.finish(claim, progress, charge, ending), {
         onFailedAttempt: ({ error: err }) => log.warn({ ...about, err }, "A session's end is not stored yet"),
       });
       observe({ ending: ending.kind });

@@ -17,7 +17,10 @@ export async function ownRedis() {
   const password = crypto.randomUUID();
   const args = ['--bind', '127.0.0.1', '--port', `${port}`, '--save', '', '--requirepass', password];
   const server = execa('redis-server', args, { cwd: tempFolder(), reject: false });
-  const stop = async () => void (await Promise.all([server.kill('SIGKILL'), server]));
+  async function stop() {
+    server.kill('SIGKILL');
+    await server;
+  }
   atEnd(stop);
   const url = `redis://:${password}@127.0.0.1:${port}`;
   async function flush() {

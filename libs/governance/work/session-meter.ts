@@ -7,6 +7,7 @@ import type { Bound, Meter, Reservation } from '#core/meter';
 import type { Store } from '#store/store';
 import { accountsOf, overdraft } from '../budgets.js';
 import { Change } from '../change.js';
+import { outwaitOutage } from './outage.js';
 import type { Claim } from './work-service.js';
 
 const WAIT_MS = 200;
@@ -38,7 +39,7 @@ export class SessionMeter implements Meter {
       for (; ; await sleep(WAIT_MS, undefined, { signal })) {
         if (exceededUnit(addCharges(this.spent, call), own)) return null;
         if (exceededUnit(addCharges(this.used, call), own)) continue;
-        if (!this.covers(call)) await this.renewHold(call);
+        if (!this.covers(call)) await outwaitOutage(() => this.renewHold(call), { signal });
         if (this.covers(call)) return this.admit(call);
       }
     });
