@@ -47,9 +47,14 @@ test('shares an install only where it reads nothing but the manifests', async ()
       snapshot({ 'package.json': `{"dependencies":{"a":"${version}"}}`, 'package-lock.json': '' }),
     );
   expect(await node('1')).toMatchObject({
-    setup: /^npm ci/,
+    setup: expect.stringMatching(/^npm ci/),
     setupFiles: ['package.json', 'package-lock.json'],
   });
+  const unlocked = (version: string) =>
+    nodeToolchain(snapshot({ 'package.json': JSON.stringify({ version, dependencies: { a: '^1' } }) }));
+  const [first, second] = [await unlocked('1.0.0'), await unlocked('1.0.1')];
+  expect(first?.setup).toMatch(/ -- 'a@\^1'$/);
+  expect([second?.setup, second?.setupFiles]).toEqual([first?.setup, []]);
   expect((await node('file:a'))?.setupFiles).toBeUndefined();
 
   const pyproject =

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { parseJson } from '../transcripts/json-file.js';
-import { fileArguments, isTest } from './paths.js';
+import { fileArguments, isTest, quoted } from './paths.js';
 import type { Snapshot, Toolchain } from './toolchain.js';
 
 const namesSchema = z.record(z.string(), z.string()).catch({});
@@ -8,6 +8,9 @@ const manifestSchema = z.object({
   scripts: namesSchema,
   dependencies: namesSchema,
   devDependencies: namesSchema,
+  optionalDependencies: namesSchema,
+  peerDependencies: namesSchema,
+  overrides: z.unknown().optional(),
   workspaces: z.unknown().optional(),
 });
 type Manifest = z.infer<typeof manifestSchema>;
@@ -55,12 +58,23 @@ export async function nodeToolchain(snapshot: Snapshot): Promise<Toolchain | und
 }
 
 function installOf(manifest: Manifest, { paths }: Snapshot): Pick<Toolchain, 'setup' | 'setupFiles'> {
-  const versions = Object.values({ ...manifest.dependencies, ...manifest.devDependencies });
+  const { peerDependencies, optionalDependencies, dependencies, devDependencies } = manifest;
+  const wanted = { ...peerDependencies, ...dependencies, ...devDependencies };
+  const versions = Object.values({ ...optionalDependencies, ...wanted });
   const isMonorepo = manifest.workspaces !== undefined || paths.has('pnpm-workspace.yaml');
   const [lockfile, install] = INSTALLS.find(([file]) => paths.has(file)) ?? [];
   if (!lockfile || (versions.length === 0 && !isMonorepo)) return {};
   const readsMore = isMonorepo || versions.some((version) => /^(file:|link:|\.)/.test(version));
   const files = [...new Set(['package.json', lockfile, '.npmrc'])].filter((file) => paths.has(file));
+  const isPlainList = !readsMore && !manifest.overrides && Object.keys(optionalDependencies).length === 0;
+  if (lockfile === 'package.json' && isPlainList) {
+    // Named in the command, so that a new version number or script in package.json costs no new install.
+    const packages = Object.entries(wanted).map(([name, version]) => `${name}@${version || '*'}`);
+    return {
+      setup: `${install} --ignore-scripts --no-save --prefix . -- ${quoted(packages.toSorted())}`,
+      setupFiles: files.filter((file) => file !== lockfile),
+    };
+  }
   return { setup: `${install} --ignore-scripts`, setupFiles: readsMore ? undefined : files };
 }
 
