@@ -7,9 +7,8 @@ import type { Measures } from '#core/gate/metrics';
 import { addToTotals, NO_TOTALS, type TraceEvent } from '#core/trace';
 import { loadProject } from '#formats/project';
 import { byId } from '#governance/experiments/pairing';
-import type { Experiment, Trial } from '#store/rows';
+import type { Experiment } from '#store/rows';
 import type { Store } from '#store/store';
-import type { NewTrial } from '#store/tables/trials';
 import { register } from '../../apps/cli/project.js';
 import type { BenchProject } from '../support/project.js';
 
@@ -62,11 +61,10 @@ async function fillPairs(store: Store, experiment: Experiment): Promise<void> {
   const { id: experimentId, projectId, conditions, design } = experiment;
   const taskNamed = byId(await store.suites.tasks(conditions.suiteDigest));
   const gate = new Gate(design);
-  const trials: (NewTrial & Pick<Trial, 'id' | 'status' | 'passed'> & { measures: Measures })[] = [];
-  const pairs = Array.from({ length: PAIRS }, (_, index) => {
+  const pairs = [];
+  for (let index = 0; index < PAIRS; index++) {
     const { task, digest } = taskNamed(gate.draw(index));
-    const trial = (harnessDigest: string, measures: Measures): string => {
-      const id = crypto.randomUUID();
+    const finished = async (harnessDigest: string, measures: Measures): Promise<string> => {
       const where = {
         projectId,
         experimentId,
@@ -74,27 +72,18 @@ async function fillPairs(store: Store, experiment: Experiment): Promise<void> {
         taskDigest: digest,
         agentDigest: agentDigest(conditions),
       };
-      trials.push({
-        id,
-        ...where,
-        harnessDigest,
-        mode: 'agent',
-        status: 'finished',
-        passed: measures.objective_success === 1,
-        measures,
-      });
-      return id;
+      const result = { status: 'finished', passed: measures.objective_success === 1, measures };
+      return (await store.trials.create({ ...where, ...result, harnessDigest, mode: 'agent' })).id;
     };
     const [baseline, candidate] = [measuresOf(index), measuresOf(index + 1)];
     gate.add({ baseline, candidate });
-    const [baselineId, candidateId] = [
-      trial(experiment.baselineDigest, baseline),
-      trial(experiment.candidateDigest, candidate),
-    ];
-    return { experimentId, index, baselineId, candidateId };
-  });
+    const [baselineId, candidateId] = await Promise.all([
+      finished(experiment.baselineDigest, baseline),
+      finished(experiment.candidateDigest, candidate),
+    ]);
+    pairs.push({ experimentId, index, baselineId, candidateId });
+  }
   await store.pairs.dropFrom(experimentId, 0);
-  await store.trials.createMany(trials);
   await store.pairs.create(pairs);
   await store.experiments.update(experimentId, {
     status: 'finished',
