@@ -32,7 +32,8 @@ export function simulatedMark({ simulated }: { simulated: boolean }): Span {
   return simulated ? new Styled('yellow', ' [simulated]') : '';
 }
 
-export function outcomeOf({ verdict, status }: Experiment): Span {
+export function outcomeOf({ verdict, status, purpose }: Experiment): Span {
+  if (purpose === 'monitor' && verdict === 'no_gain') return 'no drop';
   return verdict ? new Styled(VERDICT_STYLES[verdict], verdict) : status;
 }
 

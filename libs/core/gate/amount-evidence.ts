@@ -67,6 +67,8 @@ export class AmountEvidence {
     const high = -lowerBound(this.bettors.saving, this.levels.gain, -cap, cap);
     // An interval as wide as the cap says nothing but the cap.
     if (low === -cap || high === cap) return reading;
+    // Nor does one that spans several times the figure itself, where no verdict rests on it.
+    if (role !== 'primary' && high - low > 4 * Math.max(baseline, candidate)) return reading;
     return { ...reading, interval: [Math.min(low, delta), Math.max(high, delta)], cap };
   }
 

@@ -1,3 +1,4 @@
+import { GATE, LOOP } from '#core/actor';
 import { isSimulated } from '#core/agent-config';
 import type { AuditAction, AuditEntry } from '#core/audit-chain';
 import type { AuditReport, FrictionPeriod } from '#core/audit-report';
@@ -125,19 +126,29 @@ async function decisionsOf(
     ...new Set(entries.flatMap((entry) => modificationOf(entry) ?? [])),
   ]);
   const descriptions = new Map(modifications.map(({ id, description }) => [id, description]));
-  return entries.map((entry) => {
-    const { number, at, actor, action, reason, detail, subjectId } = entry;
-    const modificationId = modificationOf(entry);
-    return {
-      number,
-      at: at.toISOString(),
-      actor,
-      action,
-      outcome: text(detail.outcome ?? detail.verdict),
-      description: descriptions.get(modificationId ?? '') ?? text(detail.description),
-      modificationId,
-      experimentId: action === 'experiment_failed' ? subjectId : text(detail.experimentId),
-      reason,
-    };
-  });
+  // The loop's own account of a candidate stands for the moves that led up to it.
+  const evidenceOf = (entry: AuditEntry): string =>
+    `${modificationOf(entry)} ${text(entry.detail.experimentId)}`;
+  const told = new Set(entries.filter(({ action }) => action === 'loop_decided').map(evidenceOf));
+  const isTold = (entry: AuditEntry): boolean =>
+    entry.action.startsWith('modification_') &&
+    [GATE.name, LOOP.name].includes(entry.actor) &&
+    told.has(evidenceOf(entry));
+  return entries
+    .filter((entry) => !isTold(entry))
+    .map((entry) => {
+      const { number, at, actor, action, reason, detail, subjectId } = entry;
+      const modificationId = modificationOf(entry);
+      return {
+        number,
+        at: at.toISOString(),
+        actor,
+        action,
+        outcome: text(detail.outcome ?? detail.verdict),
+        description: descriptions.get(modificationId ?? '') ?? text(detail.description),
+        modificationId,
+        experimentId: action === 'experiment_failed' ? subjectId : text(detail.experimentId),
+        reason,
+      };
+    });
 }

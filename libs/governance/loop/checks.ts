@@ -57,8 +57,12 @@ export async function screen(
 
 /** A screen is too small to prove anything. It only spares the holdout what looks worse. */
 export function failsScreen({ reading, design }: Experiment): boolean {
-  const delta = reading.metrics[design.primary]?.delta ?? 0;
-  const looksWorse = design.primary === 'objective_success' ? delta < 0 : delta > 0;
+  const { delta = 0, baseline = 0 } = reading.metrics[design.primary] ?? {};
+  // One unlucky pair must not cost a good change its chance.
+  const looksWorse =
+    design.primary === 'objective_success'
+      ? Math.round(delta * reading.pairs) <= -2
+      : delta > design.policy.minSaving * baseline;
   return looksWorse || reading.verdict === 'regressed';
 }
 
