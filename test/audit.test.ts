@@ -69,7 +69,7 @@ describe('the report', () => {
     const { stdout: plain } = await pawl(project.place, 'audit', '--since', '7d');
     const { stdout: markdown } = await pawl(project.place, 'audit', '--format', 'markdown');
     for (const output of [plain, markdown])
-      expect([...output].filter((mark) => '\u001B\u202E'.includes(mark))).toEqual([]);
+      expect(['\u001B', '\u202E'].filter((mark) => output.includes(mark))).toEqual([]);
     expect(plain).toContain('<img src=x');
     const outsideFences = markdown.replace(/^(`{4,})diff\n[^]*?^\1$/gm, '');
     expect(outsideFences).toContain('\\<img src=x');

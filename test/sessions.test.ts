@@ -83,6 +83,12 @@ describe('real work', () => {
     );
   });
 
+  it("starts from what the project's setup made, which stays out of the patch", async () => {
+    const project = await newProject({ ask: { setup: 'echo installed > made.txt' } });
+    const { work } = await ask(project, 'Look', [[call('bash', { command: 'cat made.txt' })]]);
+    expect([resultsIn(model.requests)[0]!.trim(), work.patchBytes]).toEqual(['installed', 0]);
+  });
+
   it('is streamed while it runs, and Ctrl-C cancels it', async () => {
     const project = await newProject();
     model.model = (request) =>

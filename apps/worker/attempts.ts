@@ -6,7 +6,7 @@ import { settingsOf } from '#core/harness';
 import { DEFAULT_BUDGET } from '#core/limits';
 import { measuresOf } from '#core/measures';
 import type { Meter } from '#core/meter';
-import type { Task } from '#core/task';
+import type { TaskSpec } from '#core/task';
 import type { TraceEvent } from '#core/trace';
 import { briefFor } from '#governance/proposer/brief';
 import { fileProposals } from '#governance/proposer/filing';
@@ -16,7 +16,7 @@ import { type ProviderLine, providerOf } from '#governance/work/provider-line';
 import { SessionMeter } from '#governance/work/session-meter';
 import { servicesFor } from '#governance/work/session-services';
 import type { Ending } from '#governance/work/settle';
-import type { Claim, TrialClaim, WorkService } from '#governance/work/work-service';
+import type { Claim, WorkService } from '#governance/work/work-service';
 import type { Runner } from '#runner/runner';
 import type { AgentPlan, TrialHooks } from '#runner/trial-plan';
 import type { Store } from '#store/store';
@@ -61,7 +61,16 @@ export class Attempts {
       provider: mode === 'agent' ? providerOf(conditions.agent) : undefined,
       setting: { harness, task },
       async run(hooks, trace, meter) {
-        const plan = { ...planOf(claim), mode, candidate, task: withinTrialBudget(claim), extras: { meter } };
+        const plan = {
+          ...planOf(claim),
+          mode,
+          candidate,
+          task: {
+            ...claim.task,
+            spec: { ...claim.task.spec, budget: withinTrialBudget(claim.task.spec.budget, claim) },
+          },
+          extras: { meter },
+        };
         const result = await runner.runTrial(plan, hooks);
         const friction = mode === 'agent' ? trace.friction.result(result) : undefined;
         const measures = measuresOf(result.passed, trace.totals, friction);
@@ -83,7 +92,16 @@ export class Attempts {
         const { prompt, workspace } = request;
         const { history, patch: startPatch } = await work.earlierWork(request);
         const extras = { history, meter, ...servicesFor(store, claim) };
-        const plan = { ...planOf(claim), prompt, workspace, startPatch, extras };
+        const { ask } = conditions.policy;
+        const plan = {
+          ...planOf(claim),
+          ...ask,
+          budget: withinTrialBudget(ask.budget, claim),
+          prompt,
+          workspace,
+          startPatch,
+          extras,
+        };
         const { patch, ...result } = await runner.runSession(plan, hooks);
         const content = Buffer.from(patch);
         const [digest = ''] = await store.blobs.put([content]);
@@ -177,12 +195,8 @@ function planOf({ harness, conditions, project }: Claim): AgentPlan {
   };
 }
 
-function withinTrialBudget({ task, harness, conditions }: TrialClaim): Task {
-  const { spec } = task;
-  const asked =
-    spec.budget.maxWallSeconds ?? settingsOf(harness).maxWallSeconds ?? DEFAULT_BUDGET.maxWallSeconds;
+function withinTrialBudget(budget: TaskSpec['budget'], { harness, conditions }: Claim): TaskSpec['budget'] {
+  const asked = budget.maxWallSeconds ?? settingsOf(harness).maxWallSeconds ?? DEFAULT_BUDGET.maxWallSeconds;
   const maxWallSeconds = conditions.policy.budgets.trial.seconds;
-  return asked > maxWallSeconds
-    ? { ...task, spec: { ...spec, budget: { ...spec.budget, maxWallSeconds } } }
-    : task;
+  return asked > maxWallSeconds ? { ...budget, maxWallSeconds } : budget;
 }

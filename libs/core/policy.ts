@@ -4,6 +4,7 @@ import { budgetsSchema } from './budgets.js';
 import { gatePolicySchema } from './gate/policy.js';
 import { limitsSchema } from './limits.js';
 import { pricesSchema } from './prices.js';
+import { taskSpecSchema } from './task.js';
 
 const loopPolicySchema = z.strictObject({
   /** Unset, the loop runs only when asked. */
@@ -36,6 +37,8 @@ export const policySchema = z
     gate: gatePolicySchema.prefault({}),
     budgets: budgetsSchema.prefault({}),
     loop: loopPolicySchema.prefault({}),
+    /** For real work, what a task's own file says for a trial. */
+    ask: taskSpecSchema.pick({ setup: true, setupFiles: true, budget: true }).prefault({}),
     webhook: webhookSchema.optional(),
     limits: limitsSchema.prefault({}),
     prices: pricesSchema.default({}),

@@ -83,7 +83,12 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
 
     async runSession(plan, hooks) {
       const actor = actorOf(plan, env);
-      const recipe = { name: 'the project', workspace: plan.workspace, setup: plan.setup };
+      const recipe = {
+        name: 'the project',
+        workspace: plan.workspace,
+        setup: plan.setup,
+        setupFiles: plan.setupFiles,
+      };
       return inCheckout(plan, recipe, hooks, async (context) => {
         const { checkout, basics, secrets, signal } = context;
         const { stop, seconds, found } = await attempt(actor, plan, context);

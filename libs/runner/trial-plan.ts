@@ -36,6 +36,7 @@ export interface SessionPlan extends AgentPlan {
   startPatch?: string;
   /** As a task's `setup` and `budget`. */
   setup?: string;
+  setupFiles?: string[];
   budget?: Partial<SessionBudget>;
 }
 
