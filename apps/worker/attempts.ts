@@ -61,16 +61,8 @@ export class Attempts {
       provider: mode === 'agent' ? providerOf(conditions.agent) : undefined,
       setting: { harness, task },
       async run(hooks, trace, meter) {
-        const plan = {
-          ...planOf(claim),
-          mode,
-          candidate,
-          task: {
-            ...claim.task,
-            spec: { ...claim.task.spec, budget: withinTrialBudget(claim.task.spec.budget, claim) },
-          },
-          extras: { meter },
-        };
+        const spec = { ...task.spec, budget: withinTrialBudget(task.spec.budget, claim) };
+        const plan = { ...planOf(claim), mode, candidate, task: { ...task, spec }, extras: { meter } };
         const result = await runner.runTrial(plan, hooks);
         const friction = mode === 'agent' ? trace.friction.result(result) : undefined;
         const measures = measuresOf(result.passed, trace.totals, friction);
