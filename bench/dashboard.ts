@@ -2,6 +2,7 @@
 //
 // The rows are written straight into the store: an experiment of 2,000 trials on 100 tasks, and a trace of
 // 5,000 events. Each round opens the screen's URL in a new profile, so no script, font or data is cached.
+// Opening that profile's window keeps both cores busy by itself, so the navigation waits for `--settle`.
 // "Shown" runs from the start of that navigation to the first frame after all of it is there: for the
 // experiment, every pair in the grid and both charts; for the trace, every event read and the first ones
 // drawn. Then the screen scrolls by 60 pixels a frame for 240 frames, turning at its ends, and the gaps
@@ -28,11 +29,17 @@ interface Screen {
   scroller: string;
 }
 
-const { rounds } = new Command('bench:dashboard')
+const { rounds, settle } = new Command('bench:dashboard')
   .description('Times a large experiment and a long trace in the dashboard.')
   .option('--rounds <n>', 'rounds, of which the median counts', parseCount, 5)
+  .option(
+    '--settle <ms>',
+    "time for each new window to finish opening, before the page's clock starts",
+    Number,
+    1000,
+  )
   .parse()
-  .opts<{ rounds: number }>();
+  .opts<{ rounds: number; settle: number }>();
 
 const quantile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.floor(share * (values.length - 1))] ?? NaN;
@@ -56,6 +63,7 @@ async function measure(
     const { metrics } = await devtools.send('Performance.getMetrics');
     return 1000 * (metrics.find(({ name }) => name === 'ThreadTime')?.value ?? NaN);
   };
+  await page.waitForTimeout(settle);
   await page.goto(url, { waitUntil: 'commit' });
   const shown = await page.evaluate<number>('Promise.race([shown, late])');
   const toShow = await busyMs();

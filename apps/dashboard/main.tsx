@@ -6,6 +6,7 @@ import './styles/tables.css';
 import { QueryClientProvider } from '@tanstack/react-query';
 import { RouterProvider } from '@tanstack/react-router';
 import { createRoot } from 'react-dom/client';
+import { callerQuery } from './data/project.js';
 import { queryClient } from './data/read.js';
 import { createAppRouter } from './router.js';
 import { SignInGate, signInFromLink } from './shell/sign-in.js';
@@ -14,6 +15,8 @@ import { applyTheme } from './shell/theme.js';
 applyTheme();
 // Before the router exists, so that the code is never in its history.
 const signingIn = signInFromLink();
+// Asked now, so that the answer travels while the page first renders.
+void signingIn.then(() => queryClient.prefetchQuery(callerQuery));
 const router = createAppRouter();
 // The screen's code loads while the sign-in is checked.
 void router.load();

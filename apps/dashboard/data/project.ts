@@ -1,14 +1,16 @@
-import { useQuery, type UseQueryResult } from '@tanstack/react-query';
+import { queryOptions, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { allPages, ok, type Schemas } from '#api/client/client';
 import { api, shown, storedToken } from './api.js';
 import { useRead } from './read.js';
 
 /** Null when nobody has signed in. */
+export const callerQuery = queryOptions({
+  queryKey: ['me'],
+  queryFn: async () => (storedToken() ? shown(await ok(api.GET('/me'))) : null),
+});
+
 export function useCaller(): UseQueryResult<Schemas['Caller'] | null> {
-  return useQuery({
-    queryKey: ['me'],
-    queryFn: async () => (storedToken() ? shown(await ok(api.GET('/me'))) : null),
-  });
+  return useQuery(callerQuery);
 }
 
 export function useIsOperator(): boolean {

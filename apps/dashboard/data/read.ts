@@ -106,7 +106,7 @@ function itemsOf<Item>({ pages }: { pages: Page<Item>[] }): Item[] {
   return pages.flatMap(({ items }) => items);
 }
 
-/** A whole list that grows at its end. What is settled is not read again, and each page shows as it comes. */
+/** A whole list that grows at its end. What is settled is not read again, and the first page shows at once. */
 export function useGrowingList<Item extends { index: number }>(
   { key, watch }: Source,
   isSettled: (item: Item) => boolean,
@@ -122,9 +122,10 @@ export function useGrowingList<Item extends { index: number }>(
       let items = queryClient.getQueryData<Item[]>(queryKey)?.filter(isSettled) ?? [];
       for (;;) {
         const page = await read(path, { limit: LARGEST_PAGE, cursor: items.at(-1)?.index });
+        const isFirst = items.length === 0;
         items = items.concat(shown(page.items));
         if (page.next === null) return items;
-        queryClient.setQueryData(queryKey, items);
+        if (isFirst) queryClient.setQueryData(queryKey, items);
       }
     },
   });

@@ -17,7 +17,7 @@ import { findModification } from '../modifications/move.js';
 import { stopExperiment } from './ending.js';
 import { type Effort, validate } from './validate.js';
 
-const COURSE_POINTS = 200;
+const COURSE_POINTS = 80;
 
 export interface FrontierPoint {
   /** Null for the live harness. */

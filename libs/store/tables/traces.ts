@@ -34,12 +34,9 @@ export class TraceTable {
 
   /** Oldest first. */
   async list(sessionId: string, page: PageRequest): Promise<Page<TimedEvent>> {
-    const rows = await this.client.traceEvent.findMany({
-      where: { sessionId, index: { gt: page.cursor } },
-      select: { index: true, at: true, event: true },
-      orderBy: { index: 'asc' },
-      take: page.limit + 1,
-    });
+    const rows = await this.client.$queryRaw<TimedEvent[]>`
+      SELECT index, at, event FROM "TraceEvent" WHERE "sessionId" = ${sessionId}::uuid AND index > ${page.cursor ?? -1}
+      ORDER BY index LIMIT ${page.limit + 1}`;
     return toPage(rows, page, (row) => row.index);
   }
 
