@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { mean as meanOf } from './gate/rates.js';
 
 const Z_95 = 1.96;
 
@@ -6,9 +7,6 @@ export const estimateSchema = z
   .object({ mean: z.number(), low: z.number(), high: z.number() })
   .meta({ id: 'Estimate', description: 'With a 95% interval. It describes; only an experiment decides.' });
 export type Estimate = z.infer<typeof estimateSchema>;
-
-const meanOf = (values: readonly number[]): number =>
-  values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** Each task weighs the same however often it was drawn, which is worth fewer trials than were run. */
 function byTask(groups: readonly (readonly number[])[]): { mean: number; size: number } {

@@ -21,10 +21,6 @@ const LIMITS: Record<NonNullable<Exit['limit']>, string> = {
   processes: 'Stopped: it started too many processes.',
 };
 
-export function shellQuote(text: string): string {
-  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
-}
-
 export function describeExit({ exitCode, limit }: Exit): string {
   if (limit) return LIMITS[limit];
   return exitCode === null ? 'Killed.' : `Exit code ${exitCode}.`;

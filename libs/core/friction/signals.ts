@@ -51,4 +51,3 @@ export const STUMBLES = [
   'harness_activation_failures',
   'harness_adherence_misses',
 ] as const satisfies readonly Signal[];
-export type Stumble = (typeof STUMBLES)[number];

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Primitive, parameterOf } from '#core/payloads/builtins';
 import type { CompositeTool, CustomTool, ScriptTool } from '#core/payloads/custom-tools';
 import { fillPlaceholders, type Scalar, solePlaceholder } from '#core/payloads/template';
-import { shellQuote } from '../commands.js';
+import { quote } from '#sandbox/host';
 import { type Call, type Outcome, type Tool } from './tool.js';
 
 type Values = Partial<Record<string, Scalar>>;
@@ -20,7 +20,7 @@ function fill(tool: Primitive, key: string, template: Scalar, values: Values): S
   // A value stays a value: one word of a command, or one literal in Python.
   return fillPlaceholders(template, (name) => {
     const value = values[name];
-    if (key === 'command') return value === undefined ? '' : shellQuote(String(value));
+    if (key === 'command') return value === undefined ? '' : quote(String(value));
     if (key !== 'code') return String(value ?? '');
     if (typeof value === 'boolean') return value ? 'True' : 'False';
     return value === undefined ? 'None' : JSON.stringify(value);
@@ -40,8 +40,8 @@ async function runSteps({ steps }: CompositeTool, values: Values, call: Call): P
 
 function runAsCommand({ language, script }: ScriptTool, values: Values, call: Call): Promise<Outcome> {
   // Prefixed, so that no parameter can set PATH or BASH_ENV.
-  const variables = Object.entries(values).map(([name, value]) => `ARG_${name}=${shellQuote(String(value))}`);
-  const command = [...variables, INTERPRETERS[language], shellQuote(script)].join(' ');
+  const variables = Object.entries(values).map(([name, value]) => `ARG_${name}=${quote(String(value))}`);
+  const command = [...variables, INTERPRETERS[language], quote(script)].join(' ');
   return call.step('bash', call.run.primitives.get('bash'), { command });
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { shellQuote } from '../commands.js';
+import { quote } from '#sandbox/host';
 import type { Language } from '../interpreters.js';
 import { commandSchema, defineTool, timeoutSchema } from './tool.js';
 
@@ -8,7 +8,7 @@ const BASH: Language = {
   argv: ['sh', '-c', 'exec bash --noprofile --norc 2>&1 9>&1'],
   // A command must not read the frames that follow it, nor leave a quote open across them.
   frame: (code, marker) =>
-    `eval ${shellQuote(code)} </dev/null 9>&-; { printf '%s%d\\n' ${marker} "$?" >&9; } 2>/dev/null\n`,
+    `eval ${quote(code)} </dev/null 9>&-; { printf '%s%d\\n' ${marker} "$?" >&9; } 2>/dev/null\n`,
 };
 
 export const shell = defineTool({
