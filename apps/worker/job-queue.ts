@@ -21,6 +21,8 @@ const STALL_MS = 10_000;
 /** BullMQ itself waits for Redis without end. */
 const CONNECT_MS = 20_000;
 const ANSWER_MS = 5000;
+/** On Postgres a bulk makes two temporary tables, which costs as much as adding this many one by one. */
+const BULK_FROM = 8;
 
 function connect(
   name: string,
@@ -28,7 +30,7 @@ function connect(
   concurrency: number,
   process: Processor,
 ): {
-  queue: Pick<Queue<Data>, 'addBulk' | 'close' | 'isPaused' | 'obliterate' | 'waitUntilReady'> &
+  queue: Pick<Queue<Data>, 'add' | 'addBulk' | 'close' | 'isPaused' | 'obliterate' | 'waitUntilReady'> &
     NodeJS.EventEmitter;
   worker: Pick<Worker<Data>, 'close'> & NodeJS.EventEmitter;
 } {
@@ -102,19 +104,14 @@ export class JobQueue {
 
   /** A job that is on the queue already is not added twice. */
   async add(jobs: readonly Job[]): Promise<void> {
-    if (jobs.length === 0) return;
-    const added = this.bull.queue.addBulk(
-      jobs.map(({ kind, id, attempt, notBefore }) => ({
-        name: kind,
-        data: { id },
-        opts: {
-          ...JOB_OPTIONS,
-          jobId: `${id}-${attempt}`,
-          delay: Math.max(0, Number(notBefore) - Date.now()),
-        },
-      })),
-    );
-    await answerOf(added);
+    const { queue } = this.bull;
+    const entries = jobs.map(({ kind, id, attempt, notBefore }) => ({
+      name: kind,
+      data: { id },
+      opts: { ...JOB_OPTIONS, jobId: `${id}-${attempt}`, delay: Math.max(0, Number(notBefore) - Date.now()) },
+    }));
+    if (entries.length >= BULK_FROM) await answerOf(queue.addBulk(entries));
+    else for (const { name, data, opts } of entries) await answerOf(queue.add(name, data, opts));
   }
 
   /** Takes no more jobs, and waits for those in hand. It does not need the queue's server to answer. */
