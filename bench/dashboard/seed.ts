@@ -1,5 +1,6 @@
 import { cp } from 'node:fs/promises';
 import { type Api, ok } from '#api/client/client';
+import { NO_CHARGE } from '#core/budgets';
 import { agentDigest } from '#core/conditions';
 import { frictionOf } from '#core/friction/friction';
 import { Gate } from '#core/gate/gate';
@@ -114,6 +115,7 @@ async function writeTrace(store: Store, { projectId, baselineDigest }: Experimen
       events: events.map((event, index) => ({ index, at: new Date(), event })),
       totals: events.reduce(addToTotals, NO_TOTALS),
     },
+    { projectId, charge: NO_CHARGE, windowStart: new Date() },
   );
   return id;
 }

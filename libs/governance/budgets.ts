@@ -16,19 +16,19 @@ export function windowStart({ conditions }: Project): Date {
   return new Date(Date.now() - conditions.policy.gate.windowDays * DAY_MS);
 }
 
+type Payer = Pick<Experiment, 'spend'> | null;
+
 /** The limits are those in force now, so lowering one takes effect on what is running. */
-export async function accountsOf(
-  tables: Tables,
-  project: Project,
-  experiment?: Pick<Experiment, 'spend'> | null,
-): Promise<Account[]> {
+function accountsWith(charged: Charge, project: Project, experiment?: Payer): Account[] {
   const { window, validation } = project.conditions.policy.budgets;
-  const accounts: Account[] = [
-    { scope: 'window', limit: window, charged: await tables.ledger.since(project.id, windowStart(project)) },
-  ];
+  const accounts: Account[] = [{ scope: 'window', limit: window, charged }];
   if (experiment)
     accounts.push({ scope: 'validation', limit: validation, charged: experiment.spend.charged });
   return accounts;
+}
+
+export async function accountsOf(tables: Tables, project: Project, experiment?: Payer): Promise<Account[]> {
+  return accountsWith(await tables.ledger.since(project.id, windowStart(project)), project, experiment);
 }
 
 /** The error for an account that can't take this much more, if it can't. */
@@ -43,13 +43,22 @@ export function overdraft({ scope, limit, charged }: Account, ...more: Charge[])
   );
 }
 
-export async function findOverdraft(
-  ...args: Parameters<typeof accountsOf>
-): Promise<BudgetError | undefined> {
-  return (await accountsOf(...args)).map((account) => overdraft(account)).find(Boolean);
+/** `charged` is what the ledger has against the window. */
+export function findOverdraft(
+  charged: Charge,
+  project: Project,
+  experiment?: Payer,
+): BudgetError | undefined {
+  return accountsWith(charged, project, experiment)
+    .map((account) => overdraft(account))
+    .find(Boolean);
 }
 
-export async function refuseIfOverdrawn(...args: Parameters<typeof accountsOf>): Promise<void> {
-  const error = await findOverdraft(...args);
+export async function refuseIfOverdrawn(tables: Tables, project: Project, experiment?: Payer): Promise<void> {
+  const error = findOverdraft(
+    await tables.ledger.since(project.id, windowStart(project)),
+    project,
+    experiment,
+  );
   if (error) throw error;
 }

@@ -7,7 +7,7 @@ import { addAttempt } from '#core/spend';
 import { storable } from '#core/text';
 import type { TrialResult } from '#core/trial';
 import type { BatchState, EndedTrial, Progress, SessionEnd, TrialMove } from '#store/tables/attempts';
-import { findOverdraft } from '../budgets.js';
+import { findOverdraft, windowStart } from '../budgets.js';
 import type { Change } from '../change.js';
 import { advanceExperiment } from '../experiments/advance.js';
 import { stopExperiment } from '../experiments/ending.js';
@@ -36,24 +36,24 @@ export interface Attempt extends Progress {
 export async function settle(change: Change, sessionId: string, attempt: Attempt): Promise<Job[]> {
   const { tables, project } = change;
   const { totals, charge, ending } = attempt;
-  const ended = await tables.attempts.end(sessionId, storable(sessionEndOf(ending)), attempt);
+  const bill = { projectId: project.id, charge, windowStart: windowStart(project) };
+  const ended = await tables.attempts.end(sessionId, storable(sessionEndOf(ending)), attempt, bill);
   if (!ended) return [];
-  await tables.ledger.charge(project.id, sessionId, charge);
-  const { kind, trial } = ended;
+  const { kind, trial, charged } = ended;
   if (!trial) {
     if (kind === 'work') await tables.traces.indexForRecall(project.id, sessionId);
     await change.notify('session', sessionId, kind === 'proposer');
-    await stopIfExhausted(change, ending);
+    await stopIfExhausted(change, ending, charged);
     return [];
   }
   const isWanted = trial.status === 'running';
   const score = isWanted && ending.kind === 'graded' ? ending.result.passed : null;
   const spend = addAttempt(trial.payer.spend, totals, charge, score);
-  await tables.attempts.record(trial, moveOf(trial, attempt), spend);
+  await tables.attempts.record(project.id, trial, moveOf(trial, attempt), spend);
   if (!isWanted) return [];
   return trial.batch
-    ? moveBatchOn(change, trial.batch, ending)
-    : moveExperimentsOn(change, trial.id, { ...trial.payer, spend }, ending);
+    ? moveBatchOn(change, trial.batch, ending, charged)
+    : moveExperimentsOn(change, trial.id, { ...trial.payer, spend }, ending, charged);
 }
 
 function sessionEndOf(ending: Ending): SessionEnd {
@@ -76,15 +76,19 @@ function moveOf(trial: EndedTrial, { ending, totals }: Attempt): TrialMove {
   return { status: 'pending', failures, notBefore: new Date(Date.now() + backoffSeconds * 1000) };
 }
 
-async function moveBatchOn(change: Change, batch: BatchState, ending: Ending): Promise<Job[]> {
+async function moveBatchOn(
+  change: Change,
+  batch: BatchState,
+  ending: Ending,
+  charged: Charge,
+): Promise<Job[]> {
   const isCheck = batch.purpose === 'check';
   if (ending.kind === 'configuration' && !isCheck) {
     await endBatch(change, batch, 'failed', ending.error);
     return [];
   }
-  await change.notify('batch', batch.id);
   const jobs = trialJobs(batch.id, await advanceBatch(change, batch));
-  return !isCheck && (await stopIfExhausted(change, ending)) ? [] : jobs;
+  return !isCheck && (await stopIfExhausted(change, ending, charged)) ? [] : jobs;
 }
 
 async function moveExperimentsOn(
@@ -92,6 +96,7 @@ async function moveExperimentsOn(
   trialId: string,
   payer: Payer,
   ending: Ending,
+  charged: Charge,
 ): Promise<Job[]> {
   const waiting = await change.tables.experiments.runningWithTrial(trialId);
   if (ending.kind === 'configuration') {
@@ -105,19 +110,25 @@ async function moveExperimentsOn(
   for (const experiment of waiting) {
     jobs.push(...trialJobs(experiment.id, (await advanceExperiment(change, experiment)).queued));
     // A shared trial may have been run by a worker that serves only one of the experiments.
-    await change.notify('experiment', experiment.id, waiting.length > 1);
+    if (waiting.length > 1 || experiment.id !== payer.id)
+      await change.notify('experiment', experiment.id, waiting.length > 1);
   }
   // After the step, so that the trial which used up a budget can still settle the verdict.
-  await stopIfExhausted(change, ending, payer);
+  await stopIfExhausted(change, ending, charged, payer);
   return jobs;
 }
 
 /** Money is refused before it is spent. Time can't be reserved, so it is found used up here, afterwards. */
-async function stopIfExhausted(change: Change, ending: Ending, payer?: Payer): Promise<boolean> {
+async function stopIfExhausted(
+  change: Change,
+  ending: Ending,
+  charged: Charge,
+  payer?: Payer,
+): Promise<boolean> {
   const overdraft =
     ending.kind === 'budget'
       ? { scope: ending.scope, message: ending.error }
-      : await findOverdraft(change.tables, change.project, payer);
+      : findOverdraft(charged, change.project, payer);
   if (overdraft) await exhaust(change, overdraft, payer);
   return overdraft !== undefined;
 }

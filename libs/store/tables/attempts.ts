@@ -1,3 +1,4 @@
+import type { Charge } from '#core/budgets';
 import type { Conditions } from '#core/conditions';
 import type { Friction } from '#core/friction/signals';
 import type { Spend } from '#core/spend';
@@ -5,6 +6,7 @@ import { NO_TOTALS, type TraceTotals } from '#core/trace';
 import { Prisma } from '../generated/client.js';
 import { CHANNEL, type Notice } from '../notices.js';
 import type { Batch, Client, Project, Session, Trial } from '../rows.js';
+import { type Bill, chargeSession } from './ledger.js';
 import type { Lease } from './sessions.js';
 import { insertEvents, type TimedEvent } from './traces.js';
 
@@ -35,6 +37,13 @@ export type BatchState = Pick<Batch, 'id' | 'status' | 'purpose' | 'concurrency'
 export interface EndedTrial extends Pick<Trial, 'id' | 'status' | 'failures'> {
   payer: { id: string; spend: Spend; autonomous: boolean; maxAttempts: number };
   batch: BatchState | null;
+}
+
+export interface EndedSession {
+  kind: Session['kind'];
+  trial: EndedTrial | null;
+  /** What the ledger has against the window's budget, this session included. */
+  charged: Charge;
 }
 
 export type TrialMove = Pick<Trial, 'status'> &
@@ -82,20 +91,21 @@ export class AttemptTable {
       SELECT pg_notify(${CHANNEL}, ${json(notice)}) FROM held`;
   }
 
-  /** Null, with nothing written, once the session is no longer held. */
+  /** Ends a session and charges it. Null, with nothing written, once the session is no longer held. */
   async end(
     id: string,
     { status, result, friction, error }: SessionEnd,
     { events, totals }: Progress,
-  ): Promise<{ kind: Session['kind']; trial: EndedTrial | null } | null> {
-    const [ended] = await this.client.$queryRaw<{ kind: Session['kind']; trial: EndedTrial | null }[]>`
+    bill: Bill,
+  ): Promise<EndedSession | null> {
+    const [ended] = await this.client.$queryRaw<EndedSession[]>`
       WITH held AS (
         UPDATE "Session" SET status = ${status}::"SessionStatus", totals = ${json(totals)}::jsonb,
           result = ${json(result)}::jsonb, friction = ${json(friction)}::jsonb, error = ${error ?? null},
           "leaseUntil" = NULL, "endedAt" = clock_timestamp()
         WHERE id = ${id}::uuid AND "leaseUntil" IS NOT NULL RETURNING id, kind, "trialId"
-      ), stored AS (${insertEvents(Prisma.sql`held`, events)})
-      SELECT kind, (
+      ), stored AS (${insertEvents(Prisma.sql`held`, events)}), ${chargeSession(Prisma.sql`held`, bill)}
+      SELECT kind, to_json(charged) AS charged, (
         SELECT json_build_object('id', t.id, 'status', t.status, 'failures', t.failures,
           'payer', json_build_object('id', coalesce(b.id, e.id), 'spend', coalesce(b.spend, e.spend),
             'autonomous', coalesce(b.autonomous, e.autonomous),
@@ -104,12 +114,18 @@ export class AttemptTable {
             json_build_object('id', b.id, 'status', b.status, 'purpose', b.purpose, 'concurrency', b.concurrency) END)
         FROM "Trial" t LEFT JOIN "Batch" b ON b.id = t."batchId" LEFT JOIN "Experiment" e ON e.id = t."experimentId"
         WHERE t.id = held."trialId"
-      ) AS trial FROM held`;
+      ) AS trial FROM held, charged`;
     return ended ?? null;
   }
 
-  /** Sets the payer's spend, and moves the trial on unless it was cancelled meanwhile. */
-  async record({ id, failures, payer, batch }: EndedTrial, move: TrialMove, spend: Spend): Promise<void> {
+  /** Sets the payer's spend, sends a notice of that, and moves the trial on unless it was cancelled meanwhile. */
+  async record(
+    projectId: string,
+    { id, failures, payer, batch }: EndedTrial,
+    move: TrialMove,
+    spend: Spend,
+  ): Promise<void> {
+    const notice: Notice = { projectId, subject: batch ? 'batch' : 'experiment', id: payer.id };
     await this.client.$executeRaw`
       WITH moved AS (
         UPDATE "Trial" SET status = ${move.status}::"TrialStatus", failures = ${move.failures ?? failures},
@@ -118,6 +134,6 @@ export class AttemptTable {
         WHERE id = ${id}::uuid AND status = 'running'
       )
       UPDATE ${Prisma.raw(batch ? '"Batch"' : '"Experiment"')} SET spend = ${json(spend)}::jsonb
-      WHERE id = ${payer.id}::uuid`;
+      WHERE id = ${payer.id}::uuid RETURNING pg_notify(${CHANNEL}, ${json(notice)})`;
   }
 }
