@@ -46,24 +46,27 @@ function copyPublic(from: string, to: string, stats: Stats): void {
     copyPublic(join(from, name), join(to, name), lstatSync(join(from, name)));
 }
 
-const neededEntries = briefly(async (): Promise<{ name: string; stats: Stats }[]> => {
-  const names = [...(await readdir('/etc')).filter((name) => NEEDED.test(name)), ...NEEDED_BELOW];
-  const found = await Promise.all(
-    names.map((name) =>
-      stat(join('/etc', name)).then(
-        (stats) => [{ name, stats }],
-        () => [],
+const neededEntries = briefly(
+  async (): Promise<{ entries: { name: string; stats: Stats }[]; digest: string }> => {
+    const names = [...(await readdir('/etc')).filter((name) => NEEDED.test(name)), ...NEEDED_BELOW];
+    const found = await Promise.all(
+      names.map((name) =>
+        stat(join('/etc', name)).then(
+          (stats) => [{ name, stats }],
+          () => [],
+        ),
       ),
-    ),
-  );
-  return found.flat();
-});
+    );
+    const entries = found.flat();
+    return { entries, digest: digestOf([WRITTEN, entries.map(({ name, stats }) => [name, stats.ctimeMs])]) };
+  },
+);
 
 /** What sandboxes see as /etc: a copy of the public files that toolchains need, and the points for `binds`. */
 export async function sandboxEtc(cache: string, binds: readonly Bind[]): Promise<string> {
-  const entries = await neededEntries();
+  const { entries, digest } = await neededEntries();
   const points = binds.filter(({ target }) => isWithin(target, '/etc'));
-  const version = digestOf([WRITTEN, points, entries.map(({ name, stats }) => [name, stats.ctimeMs])]);
+  const version = digestOf([digest, points]);
   return cachedFolder(cache, `etc-${version.slice(0, 32)}`, async (folder) => {
     for (const { name, stats } of entries) {
       await mkdir(dirname(join(folder, name)), { recursive: true });

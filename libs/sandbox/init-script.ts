@@ -22,17 +22,18 @@ const START_COMMAND = 'eval "unset PAWL_ENV OLDPWD SHLVL; $PAWL_ENV"';
 
 /**
  * A pipe can be opened again under /proc, so no process in the sandbox keeps the launcher's once the
- * command starts. When the init exits, the kernel kills whatever the command left running.
+ * command starts. When the init exits, the kernel kills whatever the command left running. It drops
+ * every signal that the command sends the init, but for one that has a handler, as a shell's SIGINT does.
  */
 export function confinedInit(daemon?: readonly string[]): string[] {
   const script = `
-    ${daemon ? `read -r _ < <(exec ${daemon.map(quote).join(' ')} </dev/null 2>/dev/null 3>&-) || { echo "the network's forwarder ended" >&2; exit 1; }` : ''}
+    ${daemon ? `{ ${daemon.map(quote).join(' ')} </dev/null 2>/dev/null 3>&- 4>&- & } | read -r _ || { echo "the network's forwarder ended" >&2; exit 1; }` : ''}
     echo ${READY} >&2 || exit
     exec 2>/dev/null 4>&-
-    set -m
-    (cd ${WORKTREE} && ${START_COMMAND} && exec -- "$@") 2>&3 3>&-
+    trap : INT
+    (exec 2>&3 3>&-; cd ${WORKTREE} && ${START_COMMAND} && exec "$@")
     exit`;
-  return ['bash', '--norc', '-c', script, 'sandbox'];
+  return ['/bin/sh', '-c', script, 'sandbox'];
 }
 
 /** With no namespace to die with, the process group is killed once the worker's end of descriptor 4 closes. */

@@ -105,8 +105,22 @@ describeEachLevel('how a command ends', (isolation) => {
     expect((await sh(`: ${'x'.repeat(3_000_000)}`)).exitCode).toBe(126);
     expect((await sandbox.run({ argv: ['no-such-program'], timeoutSeconds: 60 })).exitCode).toBe(127);
     expect((await sh('chmod 000 /tmp ~ .')).exitCode).toBe(0);
-    expect((await sh('true')).stderr).toMatch(/Permission denied/);
+    expect(await sh('true')).toMatchObject({
+      limit: null,
+      stderr: expect.stringMatching(/cd.*\/pawl\/worktree/),
+    });
   });
+
+  test.each(['INT', 'TERM', 'HUP'])(
+    'keeps its own exit code after it sends %s to its group',
+    async (signal) => {
+      const { sh } = await openTestSandbox({ isolation });
+      expect(await sh(`trap '' ${signal}; kill -${signal} 0; echo after`)).toMatchObject({
+        exitCode: 0,
+        stdout: 'after\n',
+      });
+    },
+  );
 
   test('rejects where the sandbox itself fails', async () => {
     const { sh, worktree } = await openTestSandbox({ isolation });

@@ -5,13 +5,15 @@ import { runToEnd } from './run.js';
 import type { Command, Sandbox } from './sandbox.js';
 import { watch } from './watchdog.js';
 
+const CLOSED = new Error('The sandbox is closed.');
+
 export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
   const { isolation, limits } = options;
   const confinement = await prepareConfinement(options);
   const running = new Set<Launched>();
   const closing = new AbortController();
   let hasMetFullDisk = false;
-  const watching = isolation === 'none' ? undefined : watch(running, options, onFullDisk, closing.signal);
+  const stopWatching = isolation === 'none' ? undefined : watch(running, options, onFullDisk, closing.signal);
 
   function onFullDisk(): void {
     hasMetFullDisk = true;
@@ -48,9 +50,9 @@ export async function openSandbox(options: SandboxOptions): Promise<Sandbox> {
 
   let closed: Promise<void> | undefined;
   async function close(): Promise<void> {
-    closing.abort(new Error('The sandbox is closed.'));
+    closing.abort(CLOSED);
     for (const command of running) command.kill();
-    await Promise.allSettled([watching, ...[...running].map(({ exited }) => exited)]);
+    await Promise.allSettled([stopWatching?.(), ...[...running].map(({ exited }) => exited)]);
     await confinement.close();
   }
 

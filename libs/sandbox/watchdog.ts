@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Limits } from '#core/limits';
 import type { SandboxOptions } from './confinement.js';
 import { diskGauge, roomOn } from './disk-gauge.js';
@@ -46,9 +45,6 @@ function unlessGone<T>(read: () => T, otherwise: T): T {
 }
 
 const namesIn = (path: string): string[] => unlessGone(() => readdirSync(path), []);
-
-const waited = (ms: number, signal: AbortSignal): Promise<boolean> =>
-  sleep(ms, true, { signal }).catch(() => false);
 
 function processesOf(command: Launched): string[] {
   const pid = command.initPid();
@@ -108,27 +104,42 @@ async function check(commands: readonly Launched[], limits: Limits): Promise<num
   );
 }
 
-/** Holds one session's commands to its limits, until the signal. It looks more often as their use grows. */
-export async function watch(
+/** Runs `look` after each pause, which it chooses. Gives a function that ends this. */
+function repeat(firstMs: number, look: () => Promise<number>): () => Promise<void> {
+  let [isOver, looking] = [false, Promise.resolve()];
+  const next = (): void => {
+    looking = look().then((pause) => {
+      if (!isOver) timer = setTimeout(next, pause);
+    });
+  };
+  let timer = setTimeout(next, firstMs);
+  return () => {
+    isOver = true;
+    clearTimeout(timer);
+    return looking;
+  };
+}
+
+/** Holds one session's commands to its limits, and looks more often as their use grows. Gives a function that ends this. */
+export function watch(
   commands: ReadonlySet<Launched>,
   { limits, worktree, folder }: Pick<SandboxOptions, 'limits' | 'worktree' | 'folder'>,
   onFullDisk: () => void,
   signal: AbortSignal,
-): Promise<void> {
+): () => Promise<unknown> {
   let [share, pause] = [0, 2 * QUICK_MS];
   const isOverDisk = diskGauge([worktree, folder], limits.diskMb * 2 ** 20, signal);
-  const watchDisk = async (): Promise<void> => {
-    while (await waited(CALM_MS, signal)) {
+  const ends = [
+    repeat(CALM_MS, async () => {
       if (commands.size > 0 && roomOn(worktree).isFull) onFullDisk();
       else if (await isOverDisk()) for (const command of commands) command.stop('output');
-    }
-  };
-  const watchProcesses = async (): Promise<void> => {
-    while (await waited(pause, signal)) {
+      return CALM_MS;
+    }),
+    repeat(pause, async () => {
       const before = share;
       share = await check([...commands], limits);
-      pause = share > 0.75 || share - before > 0.05 ? QUICK_MS : Math.min(2 * pause, CALM_MS);
-    }
-  };
-  await Promise.all([watchDisk(), watchProcesses()]);
+      return (pause = share > 0.75 || share - before > 0.05 ? QUICK_MS : Math.min(2 * pause, CALM_MS));
+    }),
+  ];
+  return () => Promise.all(ends.map((end) => end()));
 }
