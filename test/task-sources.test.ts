@@ -39,7 +39,9 @@ async function passes(project: string, id: string, command: string) {
     privatePaths: [],
   };
   const hooks = { emit: () => undefined, signal: new AbortController().signal };
-  const { passed, stopReason } = await createRunner({ home, blobs, env: process.env }).runTrial(plan, hooks);
+  const runner = createRunner({ home, blobs, env: process.env });
+  const { passed, stopReason } = await runner.runTrial(plan, hooks);
+  await runner.swept();
   expect(stopReason).toBe('completed');
   return passed;
 }

@@ -126,6 +126,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       line.close();
       // The routines go on meanwhile: a session in hand must keep its lease, and can still be cancelled.
       await onEachQueue((queue) => queue.finishJobs());
+      await runner.swept();
       store.notices.off('notice', onNotice);
       await pTimeout(disconnect(), {
         milliseconds: CLOSE_MS,

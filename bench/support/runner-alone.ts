@@ -31,5 +31,6 @@ export async function runnerAlone({ file, folder }: BenchProject): Promise<Way> 
       });
       if (!passed) throw new Error('A trial failed.');
     });
+    await runner.swept();
   };
 }

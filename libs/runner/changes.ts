@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { MAX_FILE_BYTES } from '#core/file-tree';
 import type { Space } from '#sandbox/disk-gauge';
 import { type Entry, type Listing, scan } from './scan.js';
@@ -53,14 +52,11 @@ export async function survey({ start, worktree, copiedMs }: Checkout, signal: Ab
     else if (after.size <= MAX_FILE_BYTES) doubtful.push({ change, mode: after.kind });
     else changes.push(change);
   }
-  await pLimit(4).map(doubtful, async ({ change, mode }) => {
+  for (const { change, mode } of doubtful) {
     signal.throwIfAborted();
-    const [before, after] = await Promise.all([
-      start.worktree.read(change.path, mode),
-      worktree.read(change.path, mode),
-    ]);
-    if (!before.equals(after)) changes.push(change);
-  });
+    const before = await start.worktree.read(change.path, mode);
+    if (!before.equals(await worktree.read(change.path, mode))) changes.push(change);
+  }
   for (const [path, before] of start.listing) if (!listing.has(path)) changes.push({ path, before });
   return { listing, changes: changes.sort((a, b) => (a.path < b.path ? -1 : 1)) };
 }

@@ -1,22 +1,24 @@
-import { lstatSync, mkdirSync, mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
 import { lstat, readdir, readFile, readlink } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '#core/digest';
 import { ConfigurationError } from '#core/errors';
-import { assertRoom, roomOn } from '#sandbox/disk-gauge';
-import { removeTree, runTool } from '#sandbox/host';
+import { assertRoom, roomOn, type Space } from '#sandbox/disk-gauge';
+import { removeTree } from '#sandbox/host';
 import type { Checkout } from './changes.js';
+import { copyWorktree } from './copy.js';
+import { untouchedBefore } from './file-clock.js';
 import { hasFilledDisk } from './full-disk.js';
 import type { StartRepository } from './start-repository.js';
+import type { Sweeper } from './sweeper.js';
 import { Worktree } from './worktree.js';
 
 // A checkout's folder is named MACHINE-PID-START-RANDOM after the process that owns it.
 
 /** Another machine's or container's processes can't be seen from here, so its folders go by age. */
 const FOREIGN_MS = 3 * 86_400_000;
-const CLOCK_TICK_MS = 4;
+const SPARE_SHARE = 0.9;
 
 const short = (text: string): string => sha256(text).slice(0, 8);
 
@@ -43,9 +45,15 @@ async function startOf(pid: number): Promise<string | undefined> {
 
 let ownName: string | undefined;
 
-/** Lends `work` a copy of the start repository. It shares no file with the original, and is removed afterwards. */
+/** Whether the next trial, or the database, might miss the room that this one's folder holds. */
+function isTight(parent: string, before: Space): boolean {
+  const now = roomOn(parent);
+  return now.isFull || now.bytes < before.bytes * SPARE_SHARE || now.files < before.files * SPARE_SHARE;
+}
+
+/** Lends `work` a copy of the start repository. It shares no file with the original, and goes to the sweeper afterwards. */
 export async function withCheckout<T>(
-  parent: string,
+  { parent, sweeper }: { parent: string; sweeper: Sweeper },
   start: StartRepository,
   signal: AbortSignal,
   work: (checkout: Checkout) => Promise<T>,
@@ -53,16 +61,14 @@ export async function withCheckout<T>(
   ownName ??= `${await machineId()}-${process.pid}-${await startOf(process.pid)}`;
   mkdirSync(parent, { recursive: true, mode: 0o700 });
   assertRoom(parent);
+  const roomBefore = roomOn(parent);
   const folder = mkdtempSync(join(parent, `${ownName}-`));
   try {
     const worktree = new Worktree(folder);
-    await runTool('cp', ['-a', start.worktree.root, worktree.root], signal);
-    // File times move in ticks. A copy with the mark's own time would have to be read to be trusted.
-    await sleep(CLOCK_TICK_MS);
-    const mark = join(folder, 'copied');
-    mkdirSync(mark);
+    await copyWorktree(start.worktree, start.listing, worktree, signal);
+    const copiedMs = await untouchedBefore(folder);
     assertRoom(parent);
-    const checkout = { start, worktree, copiedMs: lstatSync(mark).ctimeMs, room: roomOn(parent) };
+    const checkout = { start, worktree, copiedMs, room: roomOn(parent) };
     return await work(checkout).catch(async (error: unknown) => {
       if (!(await hasFilledDisk(error, checkout, signal))) throw error;
       throw new ConfigurationError(
@@ -70,8 +76,8 @@ export async function withCheckout<T>(
       );
     });
   } finally {
-    // A folder that can't be removed now must not cost the result. It is reclaimed once this process is gone.
-    await removeTree(folder).catch(() => undefined);
+    await sweeper.add(folder);
+    if (isTight(parent, roomBefore)) await sweeper.swept();
   }
 }
 

@@ -1,30 +1,16 @@
-import { isUtf8 } from 'node:buffer';
-import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { MAX_FILE_BYTES } from '#core/file-tree';
 import { exactRedactor } from '#core/redact';
 import type { Change, Checkout, Survey } from './changes.js';
-import { FAST_IMPORT, GitError, initRepository, rootCommits, runGit } from './git.js';
+import { patchToApply, patchToRead, type Sides } from './patch.js';
 import type { Entry } from './scan.js';
+import { ScratchGit } from './scratch-git.js';
 import { type BytePath, type FileContent, parentsOf, toBytePath, toText, type Worktree } from './worktree.js';
 
-const GIT_SECONDS = 60;
 const MAX_IGNORE_BYTES = 2 ** 20;
 
-/** To read: binary files are only named. */
-export const FOR_REVIEW = {
-  maxFiles: 2000,
-  maxBytes: 16 * 2 ** 20,
-  diffTree: 'git -c core.quotePath=false',
-  flags: '',
-};
-/** To apply. */
-export const FOR_APPLY = {
-  maxFiles: 50_000,
-  maxBytes: 2 * MAX_FILE_BYTES,
-  diffTree: 'git',
-  flags: '--binary',
-};
+export const FOR_REVIEW = { maxFiles: 2000, maxBytes: 16 * 2 ** 20, render: patchToRead };
+export const FOR_APPLY = { maxFiles: 50_000, maxBytes: 2 * MAX_FILE_BYTES, render: patchToApply };
 
 export interface DiffOptions {
   purpose: typeof FOR_REVIEW;
@@ -38,44 +24,15 @@ export interface Diff {
   omittedPaths: string[];
 }
 
-type Sides = { before?: FileContent; after?: FileContent };
-
 function isContent(entry?: Entry): entry is Entry & { kind: FileContent['mode'] } {
   return entry !== undefined && entry.kind !== 'folder' && entry.kind !== 'special';
-}
-
-/** Undefined where git fails or runs too long on what the agent left, which must not fail the trial. */
-async function tryGit(
-  script: string,
-  cwd: string,
-  input: Parameters<typeof runGit>[1]['input'],
-  gitDir: string,
-  { env, signal }: DiffOptions,
-): Promise<Buffer | undefined> {
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(new GitError()), GIT_SECONDS * 1000);
-  try {
-    return await runGit(script, {
-      gitDir,
-      cwd,
-      env,
-      input,
-      signal: AbortSignal.any([signal, timeout.signal]),
-    });
-  } catch (error) {
-    if (error instanceof GitError) return undefined;
-    throw error;
-  } finally {
-    clearTimeout(timer);
-  }
 }
 
 async function ignoredAmong(
   paths: readonly BytePath[],
   { listing }: Survey,
   worktree: Worktree,
-  gitDir: string,
-  options: DiffOptions,
+  git: ScratchGit,
 ): Promise<Set<BytePath>> {
   const folders = new Set(paths.flatMap((path) => ['', ...parentsOf(path).map((parent) => `${parent}/`)]));
   const lists = [...folders].flatMap((folder) => listing.get(`${folder}.gitignore`) ?? []);
@@ -84,7 +41,7 @@ async function ignoredAmong(
   if (lists.length === 0 || !isSafe) return new Set();
   const input = [Buffer.from(paths.map((path) => `./${path}\0`).join(''), 'latin1')];
   const script = 'exec git --work-tree=. check-ignore --no-index --stdin -z';
-  const output = await tryGit(script, worktree.root, input, gitDir, options);
+  const output = await git.run(script, input, worktree.root);
   return new Set(
     output
       ?.toString('latin1')
@@ -108,27 +65,6 @@ async function readSides({ start, worktree }: Checkout, { path, before, after }:
   return { before: await read(start.worktree, before), after: await read(worktree, after) };
 }
 
-/** Git looks only at a file's start, and takes any encoding for text. A patch must survive as a string. */
-function isText({ before, after }: Sides): boolean {
-  return [before, after].every((side) => !side || (isUtf8(side.content) && !side.content.includes(0)));
-}
-
-async function render(files: Sides[], gitDir: string, options: DiffOptions): Promise<string | undefined> {
-  const { diffTree, flags } = options.purpose;
-  const branches: Record<string, FileContent[]> = {};
-  const script = [FAST_IMPORT];
-  for (const kind of ['text', 'binary']) {
-    const group = files.filter((sides) => isText(sides) === (kind === 'text'));
-    if (group.length === 0) continue;
-    branches[`${kind}-before`] = group.flatMap(({ before }) => before ?? []);
-    branches[`${kind}-after`] = group.flatMap(({ after }) => after ?? []);
-    if (kind === 'binary') await writeFile(join(gitDir, 'binary'), '* -diff\n');
-    const attributes = kind === 'binary' ? '-c core.attributesFile=binary' : '';
-    script.push(`${diffTree} --bare ${attributes} diff-tree -r -p ${flags} ${kind}-before ${kind}-after`);
-  }
-  return (await tryGit(script.join('\n'), gitDir, rootCommits(branches), gitDir, options))?.toString();
-}
-
 /** What the agent changed, less the new files that git would ignore. Git sees none of the trial's own .git. */
 export async function diffOf(checkout: Checkout, found: Survey, options: DiffOptions): Promise<Diff> {
   const { start, worktree } = checkout;
@@ -140,10 +76,9 @@ export async function diffOf(checkout: Checkout, found: Survey, options: DiffOpt
   );
   if (changes.length === 0) return { text: '', omittedPaths: [] };
 
-  const gitDir = join(worktree.folder, 'diff.git');
-  initRepository(gitDir);
+  const git = new ScratchGit(join(worktree.folder, 'diff.git'), options.env, options.signal);
   const added = changes.filter(({ before }) => !isContent(before)).map(({ path }) => path);
-  const ignored = await ignoredAmong(added, found, worktree, gitDir, options);
+  const ignored = await ignoredAmong(added, found, worktree, git);
   const wanted = changes.filter(({ path }) => !ignored.has(path));
 
   const files: Sides[] = [];
@@ -159,7 +94,7 @@ export async function diffOf(checkout: Checkout, found: Survey, options: DiffOpt
     room -= bytes;
     files.push(withoutSecrets(await readSides(checkout, change), options.secrets));
   }
-  const text = files.length > 0 ? await render(files, gitDir, options) : '';
+  const text = files.length > 0 ? await options.purpose.render(files, git) : '';
   return {
     text: text ?? '',
     omittedPaths: (text === undefined ? wanted : omitted).map(({ path }) => toText(path)),

@@ -7,7 +7,7 @@ import type { BytePath, FileContent } from './worktree.js';
 
 export const IDENTITY = { name: 'Agent', email: 'agent@pawl.invalid' };
 
-const MODES = { file: '100644', executable: '100755', symlink: '120000' };
+export const GIT_MODES = { file: '100644', executable: '100755', symlink: '120000' };
 const COMMAND_NOT_FOUND = 127;
 
 /** One pack and no fsync: these repositories are copied often and can always be made again. */
@@ -53,7 +53,7 @@ export async function* rootCommits(
   for (const [branch, files] of Object.entries(branches)) {
     yield `commit refs/heads/${branch}\ncommitter ${IDENTITY.name} <${IDENTITY.email}> 946684800 +0000\ndata 6\nStart\n`;
     for await (const { path, mode, content } of files) {
-      yield `M ${MODES[mode]} inline ${quoted(path)}\ndata ${content.length}\n`;
+      yield `M ${GIT_MODES[mode]} inline ${quoted(path)}\ndata ${content.length}\n`;
       yield content;
       yield '\n';
     }

@@ -1,4 +1,5 @@
-import { appendFile, lstat, readdir, readFile, realpath, rmdir } from 'node:fs/promises';
+import { appendFileSync, lstatSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { rmdir } from 'node:fs/promises';
 import { type AgentConfig, PROGRAMS } from '#core/agent-config';
 import { agentFiles, LAYOUTS, layoutOf } from '#core/agent-files';
 import { ConfigurationError } from '#core/errors';
@@ -43,22 +44,30 @@ export function placementOf(harness: Harness, agent: AgentConfig): Placement {
   return { files, displaced: namesakes, appends: !replaces };
 }
 
+function entryAt(path: Buffer): Entry | undefined {
+  try {
+    return unlock(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** What is at the path or, since this runs on the host and must follow no link, the first thing in its way. */
-async function look(worktree: Worktree, path: BytePath): Promise<[BytePath, Entry | undefined]> {
+function look(worktree: Worktree, path: BytePath): [BytePath, Entry | undefined] {
   for (const step of ['', ...parentsOf(path), path]) {
-    const entry = await unlock(worktree.at(step)).catch(() => undefined);
+    const entry = entryAt(worktree.at(step));
     if (entry?.kind !== 'folder' || step === path) return [step, entry];
   }
   return [path, undefined];
 }
 
 async function filesAt(worktree: Worktree, place: BytePath): Promise<FileContent[]> {
-  const [path, entry] = await look(worktree, place);
+  const [path, entry] = look(worktree, place);
   if (!entry || entry.kind === 'special') return [];
   if (entry.kind !== 'folder')
     return [{ path, mode: entry.kind, content: await worktree.read(path, entry.kind) }];
   const files: FileContent[] = [];
-  for (const name of await readdir(worktree.at(path), 'latin1'))
+  for (const name of readdirSync(worktree.at(path), 'latin1'))
     files.push(...(await filesAt(worktree, `${path}/${name}`)));
   return files;
 }
@@ -66,8 +75,8 @@ async function filesAt(worktree: Worktree, place: BytePath): Promise<FileContent
 /** A link is followed only to a file in the worktree. */
 async function ownText(worktree: Worktree, file: BytePath): Promise<string> {
   const path = await realPathOf(worktree.at(file).toString());
-  const isOwn = path && isWithin(path, await realpath(worktree.root)) && (await lstat(path)).isFile();
-  return isOwn ? readFile(path, 'latin1') : '';
+  const isOwn = path && isWithin(path, realpathSync.native(worktree.root)) && lstatSync(path).isFile();
+  return isOwn ? readFileSync(path, 'latin1') : '';
 }
 
 function withoutAddition(text: string, own: string, addition: string): string {
@@ -104,7 +113,7 @@ export async function addInstructions(
 ): Promise<() => Promise<void>> {
   const laid = new Map<BytePath, { text: string; own: string }>();
   for (const { path, content } of files) {
-    const [found, entry] = await look(worktree, path);
+    const [found, entry] = look(worktree, path);
     if (found === path && (entry?.kind === 'folder' || entry?.kind === 'special'))
       throw new ConfigurationError(
         `The workspace's ${path} is not a file, so the harness has no place. Rename it.`,
@@ -130,7 +139,7 @@ export async function addInstructions(
   // A folder that stands in for a link is itself new to git.
   const excluded = [...laid.keys()].map((path) => parentsOf(path).find((up) => originals.has(up)) ?? path);
   const patterns = excluded.map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&').replace(/\n/g, '?')}\n`);
-  await appendFile(worktree.at(EXCLUDE_FILE), patterns.join(''), 'latin1');
+  appendFileSync(worktree.at(EXCLUDE_FILE), patterns.join(''), 'latin1');
   await worktree.lay(
     files.map((file) => ({ ...textFile(file.path, laid.get(file.path)?.text ?? ''), mode: file.mode })),
   );
@@ -138,9 +147,9 @@ export async function addInstructions(
   return async () => {
     for (const { path, mode } of files) {
       const { text = '', own = '' } = laid.get(path) ?? {};
-      const [found, entry] = await look(worktree, path);
+      const [found, entry] = look(worktree, path);
       const isFile = found === path && (entry?.kind === 'file' || entry?.kind === 'executable');
-      const now = isFile && entry.size <= MAX_FILE_BYTES && (await readFile(worktree.at(path), 'latin1'));
+      const now = isFile && entry.size <= MAX_FILE_BYTES && readFileSync(worktree.at(path), 'latin1');
       const kept = now !== false && withAgentsEdit(now, text, own);
       if (kept === own) {
         await worktree.discard(path);
@@ -152,6 +161,6 @@ export async function addInstructions(
       if (kept !== false) await worktree.lay([{ ...textFile(path, kept), mode }]);
     }
     for (const original of originals.values())
-      if (!(await look(worktree, original.path))[1]) await worktree.lay([original]);
+      if (!look(worktree, original.path)[1]) await worktree.lay([original]);
   };
 }

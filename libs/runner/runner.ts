@@ -10,6 +10,7 @@ import { attempt, type AttemptContext } from './attempt.js';
 import { reclaimCheckouts, withCheckout } from './checkouts.js';
 import { diffOf, FOR_APPLY } from './diff.js';
 import { type StartRecipe, startRepository } from './start-repository.js';
+import { Sweeper } from './sweeper.js';
 import type {
   AgentPlan,
   RunnerOptions,
@@ -22,11 +23,13 @@ import { conductTrial, trialActor } from './trial.js';
 
 /**
  * Whatever an agent does is a result. A run rejects only with the signal's reason, a
- * ConfigurationError or an InfrastructureError, and leaves no process or worktree either way.
+ * ConfigurationError or an InfrastructureError, and leaves no process either way. Its worktree goes just after.
  */
 export interface Runner {
   runTrial(plan: TrialPlan, hooks: TrialHooks): Promise<TrialResult>;
   runSession(plan: SessionPlan, hooks: TrialHooks): Promise<SessionResult>;
+  /** Resolves once the worktrees of the runs that have ended are gone. */
+  swept(): Promise<void>;
   /** Removes the worktrees of dead processes, and cache entries that have long been unused. */
   reclaim(): Promise<void>;
 }
@@ -34,6 +37,7 @@ export interface Runner {
 export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
   const cache = resolve(home, 'cache');
   const worktrees = resolve(home, 'worktrees');
+  const sweeper = new Sweeper();
   let chosen: Promise<Isolation> | undefined;
 
   async function isolationFor(plan: AgentPlan): Promise<Isolation> {
@@ -64,7 +68,7 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
           if (harness) await preflight(plan.agent, harness, stage);
       const start = await startRepository(recipe, stage);
       const secrets = secretsFor(plan.agent, env);
-      return await withCheckout(worktrees, start, signal, (checkout) =>
+      return await withCheckout({ parent: worktrees, sweeper }, start, signal, (checkout) =>
         work({ ...stage, checkout, secrets, emit: (event) => hooks.emit(event) }),
       );
     } catch (error) {
@@ -104,6 +108,8 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
         };
       });
     },
+
+    swept: () => sweeper.swept(),
 
     async reclaim() {
       await reclaimCheckouts(worktrees);

@@ -1,14 +1,13 @@
 import { chmodSync, lstatSync, readdirSync, type Stats } from 'node:fs';
 import { readdir } from 'node:fs/promises';
-import { setImmediate as yieldTurn } from 'node:timers/promises';
+import { shareThread } from './share-thread.js';
 import { type BytePath, childOf, type Worktree } from './worktree.js';
 
 /** Leaves room for one more name below the kernel's 4,096 bytes. */
 const MAX_FOLDER_PATH_BYTES = 3500;
 /** A folder whose own record is larger holds millions of names. */
 const MAX_FOLDER_BYTES = 64 * 2 ** 20;
-/** A call through Node's thread pool costs ten times the call itself, so they are made in short runs. */
-const ENTRIES_PER_TURN = 500;
+const ENTRIES_AT_ONCE = 200;
 const SMALL_FOLDER_BYTES = 2 ** 16;
 
 export interface Entry {
@@ -28,16 +27,12 @@ function kindOf(stats: Stats): Entry['kind'] {
   return stats.isDirectory() ? 'folder' : 'special';
 }
 
-function unlockNow(path: Buffer): Entry {
+/** Gives the owner back what Pawl needs to read, lay and remove files. */
+export function unlock(path: Buffer): Entry {
   const stats = lstatSync(path);
   const needed = stats.isDirectory() ? 0o700 : stats.isFile() ? 0o400 : 0;
   if ((stats.mode & needed) !== needed) chmodSync(path, (stats.mode & 0o777) | needed);
   return { kind: kindOf(stats), size: stats.size, changedMs: stats.ctimeMs };
-}
-
-/** Gives the owner back what Pawl needs to read, lay and remove files. */
-export async function unlock(path: Buffer): Promise<Entry> {
-  return unlockNow(path);
 }
 
 /**
@@ -46,7 +41,7 @@ export async function unlock(path: Buffer): Promise<Entry> {
  */
 export async function scan(worktree: Worktree, maxEntries: number, signal: AbortSignal): Promise<Listing> {
   const listing: Listing = new Map();
-  const folders: [BytePath, Entry][] = [['', unlockNow(worktree.at(''))]];
+  const folders: [BytePath, Entry][] = [['', unlock(worktree.at(''))]];
   for (const [folder, { size }] of folders) {
     signal.throwIfAborted();
     if (size >= MAX_FOLDER_BYTES) throw new TooManyFilesError();
@@ -55,14 +50,14 @@ export async function scan(worktree: Worktree, maxEntries: number, signal: Abort
     if (listing.size + names.length > maxEntries) throw new TooManyFilesError();
     for (const name of names) {
       const path = childOf(folder, name);
-      const entry = unlockNow(worktree.at(path));
+      const entry = unlock(worktree.at(path));
       if (entry.kind === 'folder' && worktree.at(path).length > MAX_FOLDER_PATH_BYTES) {
         await worktree.discard(path);
         continue;
       }
       listing.set(path, entry);
       if (entry.kind === 'folder') folders.push([path, entry]);
-      if (listing.size % ENTRIES_PER_TURN === 0) await yieldTurn(undefined, { signal });
+      if (listing.size % ENTRIES_AT_ONCE === 0) await shareThread();
     }
   }
   return listing;

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { link, mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { digestOf } from '#core/digest';
@@ -168,6 +169,6 @@ export async function startRepository(recipe: StartRecipe, context: Context): Pr
     (partial) => build(partial, recipe, context),
     context.signal,
   );
-  const { listing, products } = JSON.parse(await readFile(join(folder, 'manifest.json'), 'utf8')) as Manifest;
+  const { listing, products } = JSON.parse(readFileSync(join(folder, 'manifest.json'), 'utf8')) as Manifest;
   return { worktree: new Worktree(folder), listing: new Map(listing), products: new Set(products) };
 }

@@ -1,8 +1,11 @@
-import { readdir } from 'node:fs/promises';
+import { mkdtemp, readdir } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { ConfigurationError } from '#core/errors';
+import { removeTree } from '#sandbox/host';
 import { httpGet, testServer } from '#sandbox/testing/levels';
+import { findProgram, requires } from '../../test/support/requires.js';
 import { requireSandbox } from './testing/confined.js';
 import { runTask, testRunner } from './testing/run-task.js';
 
@@ -146,6 +149,24 @@ describe('protected paths', () => {
       expect(await run(task, { agent })).toMatchObject({ passed: false, criteria: [{ exitCode: 1 }] });
     }
   });
+
+  // On tmpfs, a write to a page that was first read leaves the file's times as they were.
+  test.for([tmpdir(), '/dev/shm'])(
+    'are restored after a write through a memory map, in %s',
+    async (disk, context) => {
+      requires(context, findProgram('python3'), 'python3');
+      const home = await mkdtemp(join(disk, 'pawl-'));
+      onTestFinished(() => removeTree(home));
+      const { run } = await testRunner({ home });
+      const task = { workspace: { run: 'exit 1' }, protected: ['run'], check: 'sh run' };
+      const agent = `python3 -c 'import mmap, os; m = mmap.mmap(os.open("run", os.O_RDWR), 0); m[5] -= 1'; cat run`;
+      expect(await run(task, { agent })).toMatchObject({
+        output: 'exit 0',
+        passed: false,
+        protectedChanges: ['run'],
+      });
+    },
+  );
 });
 
 test('whatever an agent leaves is a result, and its worktree is removed', async () => {

@@ -1,8 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { lstatSync } from 'node:fs';
-import { mkdir, readFile, readlink, rename, symlink, writeFile } from 'node:fs/promises';
+import {
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import type { BlobSource, FileEntry, FileTree } from '#core/file-tree';
+import { shareThread } from './share-thread.js';
 
 /** A path within a worktree, one character to a byte: an agent's file names need not be UTF-8. */
 export type BytePath = string;
@@ -54,26 +62,30 @@ export async function* filesIn(blobs: BlobSource, tree: FileTree): AsyncIterable
 /** The `worktree` in a folder, as the host reads and writes it while no confined process is alive. */
 export class Worktree {
   readonly root: string;
+  private readonly prefix: BytePath;
 
   constructor(readonly folder: string) {
     this.root = join(folder, 'worktree');
+    this.prefix = toBytePath(`${this.root}/`);
   }
 
   at(path: BytePath): Buffer {
-    return Buffer.concat([Buffer.from(`${this.root}/`), Buffer.from(path, 'latin1')]);
+    return Buffer.from(this.prefix + path, 'latin1');
   }
 
-  read(path: BytePath, mode: FileEntry['mode']): Promise<Buffer> {
-    return mode === 'symlink' ? readlink(this.at(path), 'buffer') : readFile(this.at(path));
+  async read(path: BytePath, mode: FileEntry['mode']): Promise<Buffer> {
+    await shareThread();
+    return mode === 'symlink' ? readlinkSync(this.at(path), 'buffer') : readFileSync(this.at(path));
   }
 
   /** Moved out of the worktree in one step, whatever it is and holds. It goes when the folder does. */
   async discard(path: BytePath): Promise<void> {
-    await rename(this.at(path), join(this.folder, `discarded-${randomUUID()}`)).catch(
-      (error: NodeJS.ErrnoException) => {
-        if (error.code !== 'ENOENT') throw error;
-      },
-    );
+    await shareThread();
+    try {
+      renameSync(this.at(path), join(this.folder, `discarded-${randomUUID()}`));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+    }
   }
 
   /** Makes sure that a real folder is there. Its parents must be real folders already. */
@@ -81,21 +93,21 @@ export class Worktree {
     const stats = lstatSync(this.at(path), { throwIfNoEntry: false });
     if (stats?.isDirectory()) return;
     if (stats) await this.discard(path);
-    await mkdir(this.at(path));
+    mkdirSync(this.at(path));
   }
 
   /** Puts new files in the place of whatever is there, so that nothing is written through a link. */
   async lay(files: Iterable<FileContent> | AsyncIterable<FileContent>): Promise<void> {
     const folders = new Set<BytePath>();
     for await (const { path, mode, content } of files) {
+      await shareThread();
       for (const parent of parentsOf(path).filter((folder) => !folders.has(folder))) {
         await this.makeFolder(parent);
         folders.add(parent);
       }
       if (lstatSync(this.at(path), { throwIfNoEntry: false })) await this.discard(path);
-      if (mode === 'symlink') await symlink(Buffer.from(content), this.at(path));
-      else
-        await writeFile(this.at(path), content, { flag: 'wx', mode: mode === 'executable' ? 0o755 : 0o644 });
+      if (mode === 'symlink') symlinkSync(Buffer.from(content), this.at(path));
+      else writeFileSync(this.at(path), content, { flag: 'wx', mode: mode === 'executable' ? 0o755 : 0o644 });
     }
   }
 }

@@ -86,7 +86,9 @@ export async function testRunner({ env, home: given }: { env?: NodeJS.ProcessEnv
       files: Object.fromEntries(trees),
     });
     const { hooks, trace } = recorder(how);
-    const result = await runner.runTrial({ ...agentPlan(how), task, mode: how.mode ?? 'agent' }, hooks);
+    const result = await runner
+      .runTrial({ ...agentPlan(how), task, mode: how.mode ?? 'agent' }, hooks)
+      .finally(() => runner.swept());
     return { ...result, ...trace() };
   }
 
@@ -97,7 +99,7 @@ export async function testRunner({ env, home: given }: { env?: NodeJS.ProcessEnv
     const { prompt = 'Do the work.', startPatch, extras } = how;
     const { hooks, trace } = recorder(how);
     const plan = { ...agentPlan(how), workspace: blobs.addTree(workspace), prompt, startPatch, extras };
-    return { ...(await runner.runSession(plan, hooks)), ...trace() };
+    return { ...(await runner.runSession(plan, hooks).finally(() => runner.swept())), ...trace() };
   }
 
   return { home, runner, run, ask };
