@@ -57,6 +57,22 @@ describeEachLevel('a worker', (level) => {
   });
 });
 
+describeEachLevel('a read-only mount', (level) => {
+  test('is read-only on the disks mounted below it too', async () => {
+    const worker = [
+      process.execPath,
+      RUN_MAIN,
+      'nested-mount',
+      await temporaryFolder(),
+      await temporaryFolder(),
+    ];
+    const { stdout } = await execa('unshare', ['--map-root-user', '--mount', ...worker], {
+      env: { PAWL_SANDBOX: level },
+    });
+    expect(JSON.parse(stdout)).toEqual({ output: 'kept kept ', modes: [0o600, 0o600] });
+  });
+});
+
 test('a full disk fails the trial that filled it, and is a fault of the machine for any other', async (context) => {
   requires(context, await workingLevel(), 'a working sandbox');
   const worker = [process.execPath, RUN_MAIN, 'small-disk', await temporaryFolder()];

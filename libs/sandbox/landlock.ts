@@ -1,8 +1,9 @@
-import { mkdir, readFile, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { grantArgs, launcherPath } from '@deepseek-ai/node-addon-landlock-run';
 import { findProgram, isWithin, quote, realPathOf, searchPath } from './host.js';
 import { type Bind, type Launcher, type Layout, type Mount, UID } from './layout.js';
+import { MountTable } from './mount-table.js';
 import { parentsFirst } from './mounts.js';
 import { MissingProgramError, requireProgram } from './programs.js';
 
@@ -29,21 +30,24 @@ async function raiseLoopback(env: NodeJS.ProcessEnv): Promise<string> {
   return `${quote(await requireProgram('perl', env))} -e ${quote(PERL_LOOPBACK)}`;
 }
 
+/** In a user namespace, a remount that would drop one of the host's flags is refused. */
+function readOnly(source: string, host: MountTable): string {
+  return [
+    'ro,nosuid',
+    ...(DEVICES.includes(source) ? [] : ['nodev']),
+    ...(host.isNoExec(source) ? ['noexec'] : []),
+  ].join();
+}
+
 /** `ro` holds for one mount only, and Landlock does not govern chmod, so each mount below a bind needs its own. */
-async function innerMounts(mounts: readonly Mount[]): Promise<Bind[]> {
-  const points = (await readFile('/proc/self/mountinfo', 'utf8'))
-    .split('\n')
-    .map((line) => line.split(' ')[4] ?? '')
-    .map((point) => point.replace(/\\(\d{3})/g, (_, code: string) => String.fromCharCode(parseInt(code, 8))));
+function innerMounts(mounts: readonly Mount[], host: MountTable): { source: string; target: string }[] {
   return mounts
     .filter((mount): mount is Bind => mount.kind === 'bind' && !mount.writable)
     .flatMap((bind) =>
-      points
-        .filter((point) => point !== bind.source && isWithin(point, bind.source))
-        .map((source) => ({ ...bind, source, target: join(bind.target, relative(bind.source, source)) })),
-    )
-    .filter(
-      (inner) => !mounts.some(({ kind, target }) => kind === 'cover' && isWithin(inner.target, target)),
+      host
+        .pointsBelow(bind.source)
+        .map((source) => ({ source, target: join(bind.target, relative(bind.source, source)) }))
+        .filter((inner) => mounts.findLast(({ target }) => isWithin(inner.target, target)) === bind),
     );
 }
 
@@ -53,16 +57,12 @@ function fstabLine(source: string, target: string, type: string, options: string
   return `${escape(source)} ${escape(target)} ${type} ${options} 0 0\n`;
 }
 
-function bindOptions({ target, writable }: Bind): string {
-  if (DEVICES.includes(target)) return 'bind,ro,nosuid';
-  return writable ? 'rbind' : 'rbind,ro,nosuid,nodev';
-}
-
 /** Makes the empty root and each cover as a folder on the host, with the mount points that lie in them. */
-async function writeSkeleton(folder: string, mounts: readonly Mount[]): Promise<string> {
+async function writeSkeleton(folder: string, mounts: readonly Mount[], host: MountTable): Promise<string> {
   const root = join(folder, 'root');
   const sources = new Map([['/', root]]);
-  const lines = [fstabLine(root, root, 'none', 'bind,ro,nosuid,nodev')];
+  const ownOptions = `bind,${readOnly(folder, host)}`;
+  const lines = [fstabLine(root, root, 'none', ownOptions)];
   await Promise.all(['proc', 'dev/pts'].map((path) => mkdir(join(root, path), { recursive: true })));
   const made = mounts.map(async (mount, index) => {
     const parent = mounts.slice(0, index).findLast(({ target }) => isWithin(mount.target, target));
@@ -70,12 +70,13 @@ async function writeSkeleton(folder: string, mounts: readonly Mount[]): Promise<
     const cover = join(folder, `cover-${index}`);
     if (mount.kind === 'cover') {
       sources.set(mount.target, cover);
-      lines.push(fstabLine(cover, join(root, mount.target), 'none', 'bind,ro,nosuid,nodev'));
+      lines.push(fstabLine(cover, join(root, mount.target), 'none', ownOptions));
       await mkdir(cover, { recursive: true });
     } else if (mount.kind === 'bind') {
       if (mount.writable) sources.set(mount.target, mount.source);
       else sources.delete(mount.target);
-      lines.push(fstabLine(mount.source, join(root, mount.target), 'none', bindOptions(mount)));
+      const options = mount.writable ? 'rbind' : `rbind,${readOnly(mount.source, host)}`;
+      lines.push(fstabLine(mount.source, join(root, mount.target), 'none', options));
     }
     // Below a read-only bind, the mount point is the host's own file.
     if (parentSource === undefined) return;
@@ -112,14 +113,20 @@ export async function landlockLauncher(
   const landlockRun = await realPathOf(launcherPath());
   if (!landlockRun) throw new MissingProgramError('landlock-run');
   const own = [...DEVICES.map((path) => fileBind(path, path)), fileBind(landlockRun, LANDLOCK_RUN)];
-  const mounts = [...layout.mounts, ...(await innerMounts(layout.mounts)), ...own, ...DEVICE_LINKS];
-  const root = await writeSkeleton(folder, parentsFirst(mounts));
+  const mounts = parentsFirst([...layout.mounts, ...own, ...DEVICE_LINKS]);
+  const host = new MountTable();
+  const root = await writeSkeleton(folder, mounts, host);
+  const runMount = `${quote(mount)} --no-mtab --no-canonicalize`;
 
   const script = [
     // Still the host's /proc, so this is the id by which the host knows the process.
     'read -r pid _ </proc/self/stat',
     'echo "$pid" >&4',
-    `${quote(mount)} --no-mtab --no-canonicalize --all --fstab ${quote(join(folder, 'fstab'))}`,
+    `${runMount} --all --fstab ${quote(join(folder, 'fstab'))}`,
+    ...innerMounts(mounts, host).map(
+      ({ source, target }) =>
+        `${runMount} -o remount,bind,${readOnly(source, host)} none ${quote(join(root, target))}`,
+    ),
     ...(layout.sharesNetwork ? [] : [await raiseLoopback(env)]),
     'exec "$@" 4>&-',
   ];
