@@ -55,6 +55,7 @@ const ALLOWED: Record<string, string[]> = {
       'loop/runs',
       'loop/runs/{id}',
       'loop/gate',
+      'holdup',
       'audit',
       'audit/markdown',
       'audit/bundle',

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { Idempotency } from '#governance/idempotency';
 import { BatchService } from '#governance/trials/batch-service';
 import { processesMarked } from './faults/topology.js';
-import { obedient, playTrials } from './support/hand-worker.js';
+import { LEASE, obedient, playTrials } from './support/hand-worker.js';
 import { DONE, simulatedAgent } from './support/model.js';
 import { HELPFUL, projectFiles, USELESS } from './support/projects.js';
 import { startServer, type TestServer, until } from './support/server.js';
@@ -135,6 +135,21 @@ describe('a server with no worker', () => {
       error: 'Preflight failed.',
     });
     expect(await project.get(`/experiments/${sound}`)).toMatchObject({ verdict: 'improved' });
+  });
+
+  it('says what holds a project up: no worker, and then the fault that a trial will be retried after', async () => {
+    const project = await server.project(projectFiles({ tasks: { train: 1 } }));
+    const { id } = await project.post('/batches', {});
+    const holdup = async () => (await project.get('/holdup')).reason;
+    expect(await holdup()).toMatch(/^No worker is running/);
+    const worker = crypto.randomUUID();
+    await server.store.workers.announce(worker, 1, LEASE);
+    expect(await holdup()).toBeNull();
+    await playTrials(server.store, id, () => ({ kind: 'infrastructure', error: 'The provider is down.' }), 1);
+    expect(await holdup()).toBe('A trial will be tried again, after: The provider is down.');
+    await project.post(`/batches/${id}/cancel`, { reason: 'Enough.' });
+    expect(await holdup()).toBeNull();
+    await server.store.workers.withdraw(worker);
   });
 
   it('refuses a caller past the rate, and nobody else', async () => {

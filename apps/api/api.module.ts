@@ -26,6 +26,7 @@ import { ZodPipe } from './http/validation.js';
 import { LoopController } from './loop/loop.controller.js';
 import { ModificationController } from './modifications/modification.controller.js';
 import { Monitor } from './monitor.js';
+import { HoldupController } from './projects/holdup.controller.js';
 import { ProjectListController, ProjectStateController } from './projects/project.controller.js';
 import { ImportController } from './sessions/import.controller.js';
 import { SessionController } from './sessions/session.controller.js';
@@ -54,6 +55,7 @@ const CONTROLLERS = [
   TokenController,
   ProjectListController,
   ProjectStateController,
+  HoldupController,
   BlobController,
   TaskController,
   ModificationController,

@@ -39,6 +39,7 @@ export async function runLoop(
   return scope.working(id, concurrency, async () => {
     for (let told = 0; ;) {
       const { run } = await follow(
+        scope,
         async () => {
           const current = await ok(
             api.GET('/projects/{name}/loop/runs/{id}', { params: { path: { ...path, id } } }),
@@ -84,7 +85,7 @@ export async function runWindowGate(
   if (experiment?.status === 'running') {
     const params = { path: { ...path, id: experiment.id } };
     await scope.working(experiment.id, body.concurrency, () =>
-      follow(() => ok(api.GET('/projects/{name}/experiments/{id}', { params })), experimentStatus),
+      follow(scope, () => ok(api.GET('/projects/{name}/experiments/{id}', { params })), experimentStatus),
     );
   }
   return ok(api.GET('/projects/{name}/loop/gate', { params: { path, query: { since: body.since } } }));

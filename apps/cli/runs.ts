@@ -50,7 +50,7 @@ export async function runExperiment(
     ...(started.trials > 0 ? [`Going on from ${formatCount(started.trials, 'trial')}.`] : []),
   );
   await watch(scope, started.id, () =>
-    scope.working(started.id, concurrency, () => follow(read, experimentStatus)),
+    scope.working(started.id, concurrency, () => follow(scope, read, experimentStatus)),
   );
   // Again, since the trials that were cut short have now reported what they spent.
   return read();
@@ -74,7 +74,7 @@ export async function runBatch(
   const params = { path: { ...path, id } };
   const read = (): Promise<Schemas['Batch']> => ok(api.GET('/projects/{name}/batches/{id}', { params }));
   const followBatch = (): Promise<Schemas['Batch']> =>
-    follow(read, ({ status, trials, planned, passed, simulated }) => ({
+    follow(scope, read, ({ status, trials, planned, passed, simulated }) => ({
       isDone: status !== 'running',
       share: trials / planned,
       text: `${trials} of ${formatCount(planned, 'trial')}, ${passed} passed${simulated ? ', simulated' : ''}`,

@@ -4,6 +4,7 @@ import pTimeout from 'p-timeout';
 import type { Logger } from 'pino';
 import { ConfigurationError, InfrastructureError, messageOf } from '#core/errors';
 import type { Job } from '#governance/work/job';
+import { DATABASE_FULL, isDatabaseFull } from '#store/full-disk';
 
 export interface QueueConnection {
   databaseUrl: string;
@@ -135,6 +136,8 @@ export class JobQueue {
 
 function answerOf<T>(request: Promise<T>): Promise<T> {
   return pTimeout(request, { milliseconds: ANSWER_MS }).catch((cause: unknown) => {
-    throw new InfrastructureError('The queue does not answer.', { cause });
+    throw new InfrastructureError(isDatabaseFull(cause) ? DATABASE_FULL : 'The queue does not answer.', {
+      cause,
+    });
   });
 }

@@ -6,6 +6,7 @@ import { ProviderLine } from '#governance/work/provider-line';
 import { dueJobs } from '#governance/work/reconcile';
 import { WorkService } from '#governance/work/work-service';
 import { createRunner } from '#runner/runner';
+import { assertRoom } from '#sandbox/disk-gauge';
 import type { Notice } from '#store/notices';
 import type { Store } from '#store/store';
 import { Attempts } from './attempts.js';
@@ -136,6 +137,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   return {
     async checkReady() {
       if (draining) throw new InfrastructureError('The worker is shutting down.');
+      assertRoom(home);
       await onEachQueue((queue) => queue.ping());
     },
     drain,

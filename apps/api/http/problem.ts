@@ -4,6 +4,7 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import { messageOf, PawlError } from '#core/errors';
 import { fieldName, InvalidFieldsError } from '#core/issues';
+import { DATABASE_FULL, isDatabaseFull } from '#store/full-disk';
 import { Store } from '#store/store';
 
 export const problemSchema = z
@@ -57,7 +58,9 @@ export class ProblemFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     const reply = host.switchToHttp().getResponse<FastifyReply>();
     const status = statusOf(error);
-    if (status === 500) {
+    if (status === 500 && isDatabaseFull(error)) {
+      void sendProblem(reply, 503, DATABASE_FULL);
+    } else if (status === 500) {
       reply.log.error({ err: error }, 'A request failed');
       void this.store.ping().then(
         () =>

@@ -128,6 +128,7 @@ async function propose(scope: Scope): Promise<Result> {
   const { id } = await ok(api.POST('/projects/{name}/proposer-sessions', { params: { path } }));
   const session = await scope.working(id, 1, () =>
     follow(
+      scope,
       () => ok(api.GET('/projects/{name}/sessions/{id}', { params: { path: { ...path, id } } })),
       ({ endedAt }) => ({ isDone: endedAt !== null, share: 0, text: 'Reading the friction, and proposing' }),
     ),

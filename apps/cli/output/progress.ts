@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SingleBar } from 'cli-progress';
+import type { Scope } from '../project.js';
 import { interrupted } from '../server/interrupt.js';
 import { note, oneLine } from './terminal.js';
 
 const POLL_MS = 250;
 const PLAIN_LINE_MS = 2000;
+const STILL_MS = 3000;
 const QUIET_MS = 60_000;
 /** A server that restarts loses nothing, so a command outwaits it. */
 const OUTAGE_MS = 30_000;
@@ -16,8 +18,25 @@ export interface Status {
   text: string;
 }
 
+/** Gives what to show for a status: its text and, once that has stood still for a while, what is in the way. */
+function withHoldup({ api, path }: Scope): (text: string) => Promise<string> {
+  let last = { text: '', at: 0, reason: '' };
+  return async (text) => {
+    if (text !== last.text) last = { text, at: Date.now(), reason: '' };
+    else if (Date.now() - last.at > STILL_MS) {
+      const answer = await api.GET('/projects/{name}/holdup', { params: { path } }).catch(() => undefined);
+      last = { text, at: Date.now(), reason: answer?.data?.reason ?? '' };
+    }
+    return last.reason ? `Waiting. ${last.reason}` : text;
+  };
+}
+
 /** Reads until done, with a bar on a terminal and a plain line now and then elsewhere. */
-export async function follow<T>(read: () => Promise<T>, statusOf: (value: T) => Status): Promise<T> {
+export async function follow<T>(
+  scope: Scope,
+  read: () => Promise<T>,
+  statusOf: (value: T) => Status,
+): Promise<T> {
   const bar = process.stderr.isTTY
     ? new SingleBar({
         format: '{bar} {text}',
@@ -29,16 +48,18 @@ export async function follow<T>(read: () => Promise<T>, statusOf: (value: T) => 
       })
     : undefined;
   bar?.start(1, 0, { text: '' });
+  const explain = withHoldup(scope);
   let shown = { text: '', at: 0 };
   try {
     for (;;) {
       const value = await patiently(read);
-      const { isDone, share, text } = statusOf(value);
+      const { isDone, share, ...status } = statusOf(value);
       if (isDone) return value;
+      const text = await explain(status.text);
       if (bar) {
         bar.update(share, { text: oneLine(text, Math.max(20, (process.stderr.columns || 80) - 26)) });
       } else if (Date.now() - shown.at > (text === shown.text ? QUIET_MS : PLAIN_LINE_MS)) {
-        note(text);
+        note(oneLine(text, 500));
         shown = { text, at: Date.now() };
       }
       await pause();

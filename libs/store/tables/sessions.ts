@@ -18,6 +18,17 @@ export interface SessionFilter {
 export class SessionTable {
   constructor(private readonly client: Client) {}
 
+  /** Among the latest attempts only, so that a long record costs nothing. */
+  async errorAwaitingRetry(projectId: string): Promise<string | undefined> {
+    const [row] = await this.client.$queryRaw<{ error: string }[]>`
+      SELECT s.error FROM (
+        SELECT error, "trialId", sequence FROM "Session" WHERE "projectId" = ${projectId}::uuid AND kind = 'trial'
+        ORDER BY sequence DESC LIMIT 100
+      ) s JOIN "Trial" t ON t.id = s."trialId"
+      WHERE s.error IS NOT NULL AND t.status IN ('pending', 'queued') AND t.failures > 0 ORDER BY s.sequence DESC LIMIT 1`;
+    return row?.error;
+  }
+
   /** With no request, it is the proposer's. */
   queueWork(projectId: string, harnessDigest: string, request?: SessionRequest): Promise<Session> {
     return this.client.session.create({
