@@ -2,6 +2,7 @@ import { readdir, readFile, realpath, stat } from 'node:fs/promises';
 import path from 'node:path';
 import { compareText, digestOf, sha256 } from '#core/digest';
 import { InvalidInputError } from '#core/errors';
+import { isWithin } from '#core/paths';
 import { type ProjectFile, resolveIn } from './project-file.js';
 import { shownPath } from './text-file.js';
 
@@ -14,10 +15,6 @@ const CODE = /\.([cm]?[jt]s|py|rb|pl|sh|bash)$/;
 export interface Mount {
   path: string;
   writable: boolean;
-}
-
-export function isWithin(folder: string, file: string): boolean {
-  return file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);
 }
 
 /** Makes the mounts absolute, and refuses one that would show the agent what judges it. */
@@ -35,7 +32,7 @@ export async function resolveMounts(
       const real = await realpath(absolute).catch(() =>
         fail(`names ${absolute}, which does not exist; check the path`),
       );
-      if (secret.some((folder) => isWithin(folder, real))) {
+      if (secret.some((folder) => isWithin(real, folder))) {
         fail("lies in the suite or in .git, which no agent may see; move the agent's files elsewhere");
       }
       return { path: absolute, writable };

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import { digestOf } from '#core/digest';
 import { ConfigurationError } from '#core/errors';
+import { isWithin } from '#core/paths';
 import { redactor } from '#core/redact';
 import type { SandboxOptions } from '#sandbox/confinement';
 import { cachedFolder } from '#sandbox/folder-cache';
-import { isWithin, realPathOf, removeTree } from '#sandbox/host';
+import { realPathOf, removeTree } from '#sandbox/host';
 import { withSandbox } from '#sandbox/open-sandbox';
 import type { BytePath, Worktree } from './worktree.js';
 

@@ -10,9 +10,9 @@ import {
 import { mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { digestOf } from '#core/digest';
+import { isWithin } from '#core/paths';
 import { briefly } from './briefly.js';
 import { cachedFolder } from './folder-cache.js';
-import { isWithin } from './host.js';
 import { type Bind, HOME, UID } from './layout.js';
 
 // Named one by one, because /etc also holds passwords, keys and registry tokens.

@@ -6,11 +6,6 @@ import { briefly } from './briefly.js';
 import { runScript } from './host-script.js';
 import { SYSTEM_PATH } from './shell.js';
 
-/** Whether `path` is `folder` or lies below it. Both are normalised and absolute. */
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
-}
-
 /** Undefined where nothing is there, or this user may not look. */
 export async function realPathOf(path: string): Promise<string | undefined> {
   try {

@@ -1,7 +1,8 @@
 import { mkdir, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { grantArgs, launcherPath } from '@deepseek-ai/node-addon-landlock-run';
-import { findProgram, isWithin, quote, realPathOf, searchPath } from './host.js';
+import { isWithin } from '#core/paths';
+import { findProgram, quote, realPathOf, searchPath } from './host.js';
 import { type Bind, type Launcher, type Layout, type Mount, UID } from './layout.js';
 import { MountTable } from './mount-table.js';
 import { parentsFirst } from './mounts.js';

@@ -3,7 +3,8 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ConfigurationError } from '#core/errors';
 import { PACKAGE_ROOT } from '#core/package-root';
-import { isWithin, realPathOf } from './host.js';
+import { isWithin } from '#core/paths';
+import { realPathOf } from './host.js';
 import { type Bind, type Mount, SCRATCH } from './layout.js';
 import { SYSTEM_FOLDERS } from './toolchain.js';
 

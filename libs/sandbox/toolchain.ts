@@ -1,6 +1,7 @@
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { isWithin, realPathOf, searchPath, userHome } from './host.js';
+import { isWithin } from '#core/paths';
+import { realPathOf, searchPath, userHome } from './host.js';
 import { SYSTEM_PATH } from './shell.js';
 
 export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/opt', '/nix/store'];

@@ -1,0 +1,4 @@
+/** Whether `path` is `folder` or lies below it. Both are normalised and absolute. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === '/' ? folder : `${folder}/`);
+}
