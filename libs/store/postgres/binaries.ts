@@ -14,7 +14,7 @@ function packageFolder(): string {
     return path.resolve(createRequire(import.meta.url).resolve(name), '../..');
   } catch {
     throw new ConfigurationError(
-      `There is no embedded Postgres here (${name} is not installed). Install Pawl with its optional dependencies, or set DATABASE_URL to a server of your own.`,
+      `There is no embedded Postgres here (${name} is not installed). Install Postgres 18, or Pawl with its optional dependencies, or set DATABASE_URL to a server of your own.`,
     );
   }
 }

@@ -1,11 +1,21 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
-import { afterAll, describe, expect, it } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { PACKAGE_ROOT } from '#core/package-root';
 import { query } from '../testing/own-postgres.js';
+import { installBinaries } from './binaries.js';
 import { EmbeddedPostgres } from './embedded.js';
 
 const parent = mkdtempSync(path.join(tmpdir(), 'pawl-test-'));
@@ -47,6 +57,30 @@ describe('the embedded Postgres', () => {
     expect(statSync(path.join(home, 'postgres/cluster/password')).mode & 0o077).toBe(0);
     await postgres.release();
     expect(existsSync(pidFile)).toBe(false);
+  });
+
+  it("runs the machine's own Postgres where that has the store's version, on the same store", async () => {
+    const packaged = await installBinaries(path.join(home, 'postgres'));
+    const installed = mkdtempSync(path.join(tmpdir(), 'pawl-test-'));
+    onTestFinished(() => {
+      vi.unstubAllEnvs();
+      rmSync(installed, { recursive: true });
+    });
+    const programs = {
+      older: 'echo "postgres (PostgreSQL) 17.6"',
+      right: `exec ${packaged}/postgres "$@" -c cluster_name=installed`,
+    };
+    for (const [name, script] of Object.entries(programs)) {
+      mkdirSync(path.join(installed, name));
+      writeFileSync(path.join(installed, name, 'initdb'), '');
+      writeFileSync(path.join(installed, name, 'postgres'), `#!/bin/sh\n${script}`, { mode: 0o755 });
+    }
+    chmodSync(installed, 0o755);
+    vi.stubEnv('PATH', `${installed}/older:${installed}/right:${process.env.PATH}`);
+    const postgres = await EmbeddedPostgres.acquire(home);
+    const rows = await query(postgres.url, "SELECT text, current_setting('cluster_name') AS name FROM kept");
+    await postgres.release();
+    expect(rows).toEqual([{ text: 'row', name: 'installed' }]);
   });
 
   it('is shared by two processes, and stopped by the last to leave', async () => {
