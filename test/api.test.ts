@@ -39,7 +39,7 @@ const READ_BY_ALL = [
   'queue',
   'events',
 ].map((route) => `get ${route}`);
-const ALL = [...READ_BY_ALL, 'post sign-in-codes', 'post plan'];
+const ALL = [...READ_BY_ALL, 'post sign-in-codes', 'post sign-outs', 'post plan'];
 const ALLOWED: Record<string, string[]> = {
   proposer: [...ALL, 'post modifications', 'post modifications/{id}/validate', 'post proposer-sessions'],
   viewer: [

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Actor, Role } from '#core/actor';
 import { sha256 } from '#core/digest';
 import { HOUR_MS } from '#core/duration';
-import { ForbiddenError } from '#core/errors';
+import { ConflictError, ForbiddenError } from '#core/errors';
 import type { Page, PageRequest } from '#store/page';
 import type { Token } from '#store/rows';
 import type { Store, Tables } from '#store/store';
@@ -98,6 +98,12 @@ export class TokenService {
       const { name, role, parentId } = code;
       return issue(tables, { name, role, parentId, expiresAt: inHours(BROWSER_HOURS) }, bearer);
     });
+  }
+
+  async signOut(bearer: Bearer): Promise<void> {
+    if (!bearer.token?.expiresAt)
+      throw new ConflictError("This is no browser's token. An operator ends it with `pawl token revoke`.");
+    await this.revoke(bearer.token.id, bearer);
   }
 }
 

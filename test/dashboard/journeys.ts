@@ -34,8 +34,11 @@ describe('an operator', { concurrent: false }, () => {
     await page.goto(link);
     await expect.poll(() => complaints, { timeout: 60_000 }).toHaveLength(1);
     await see('Generation 1 is live');
+    const token = String(await page.evaluate("localStorage.getItem('pawl.token')"));
+    expect((await server.call('GET', '/me', undefined, token)).status).toBe(200);
     await press('Sign out');
     await see('Or paste a token');
+    expect((await server.call('GET', '/me', undefined, token)).status).toBe(401);
     await page.goto(link);
     await see('That link was used before');
     expect(await seriousFindings()).toEqual([]);

@@ -104,4 +104,10 @@ export class TokenController {
   async signIn(@Caller() caller: Bearer): Promise<z.infer<typeof issuedSchema>> {
     return issuedView(await this.tokens.signIn(caller));
   }
+
+  @Post('sign-outs')
+  @Route({ summary: "Revoke the caller's token of one week", roles: EVERYONE, status: 204 })
+  signOut(@Caller() caller: Bearer): Promise<void> {
+    return this.tokens.signOut(caller);
+  }
 }

@@ -2,6 +2,7 @@ import { ApiError, createApi, ok } from '#api/client/client';
 import { visible } from '#core/format';
 
 const TOKEN_KEY = 'pawl.token';
+const SIGN_OUT_MS = 5000;
 
 export function storedToken(): string | null {
   return localStorage.getItem(TOKEN_KEY);
@@ -22,7 +23,9 @@ export async function signInWithToken(token: string): Promise<void> {
   await signInWithCode(code);
 }
 
-export function signOut(): void {
+/** The browser forgets the token even where the server can't be told. */
+export async function signOut(): Promise<void> {
+  await api.POST('/sign-outs', { signal: AbortSignal.timeout(SIGN_OUT_MS) }).catch(() => undefined);
   localStorage.removeItem(TOKEN_KEY);
   location.reload();
 }

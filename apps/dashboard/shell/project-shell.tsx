@@ -51,7 +51,7 @@ export function ProjectShell(): ReactNode {
           Signed in as {caller?.name} ({caller?.role})
         </span>
         <ThemeChoice />
-        <button className="button quiet" onClick={signOut}>
+        <button className="button quiet" onClick={() => void signOut()}>
           Sign out
         </button>
       </footer>
