@@ -5,11 +5,13 @@ import { composeHarness } from '#core/harness';
 import { artifact } from '#core/payloads/testing/examples';
 import { addToTotals, NO_TOTALS, type TraceEvent } from '#core/trace';
 import { runTask } from '#runner/testing/run-task';
+import { workingLevel } from '#sandbox/testing/test-sandbox';
 import type { ModelRequest, Reply } from '#simulator/model';
 import { scripted } from '#simulator/scripted';
 import { startSimulator } from '#simulator/simulator';
 import { tempFolder } from './support/files.js';
 import { MODULES, PATH, PROGRAMS, requiresPrograms, sent } from './support/programs.js';
+import { requires } from './support/requires.js';
 
 const KEY = 'made-up-key-for-the-simulator';
 const [CLAUDE, CODEX] = PROGRAMS;
@@ -213,5 +215,21 @@ describe('a real ACP agent', () => {
     const { url, requests } = await simulate([]);
     await expect(trial(url, 'CLAUDE.md')).rejects.toThrow(/both arms would be the same/);
     expect(requests).toEqual([]);
+  });
+});
+
+it('scores no trial of an ACP agent that fails before it calls its model, and shows what it said', async (context) => {
+  requires(context, await workingLevel(), 'a working sandbox');
+  const { url } = await simulate([]);
+  const agent = {
+    kind: 'acp',
+    provider: 'openai',
+    model: CODEX.model,
+    baseUrl: `${url}/v1`,
+    run: 'exec no-such-agent',
+  } as const;
+  await expect(runTask(TASK, { agent, env: { OPENAI_API_KEY: KEY } })).rejects.toMatchObject({
+    kind: 'configuration',
+    message: expect.stringMatching(/before it called its model[^]*no-such-agent: not found/),
   });
 });

@@ -85,15 +85,13 @@ export async function mineTasks(options: MineOptions): Promise<Result> {
   const candidates = mine({ ...options, repository, head, suiteDir, writer });
   const outcome = await admit(candidates, { ...options, out, workshop, patience: MINING_PATIENCE });
   const reasons = Object.entries(countsOf(outcome)).toSorted(([, a], [, b]) => b - a);
+  const rows = reasons.map(([reason, count]) => [String(count), REASONS[reason as Reason]]);
   const broken = outcome.leftOut.find(
     ({ reason }) => reason === 'setup_fails' || reason === 'solution_fails',
   );
   const isShallow = !(await repository.rootCommit());
   return resultOf(outcome, out, 'commit', [
-    ...table(
-      ['Commits', 'Left out, as each'],
-      reasons.map(([reason, count]) => [String(count), REASONS[reason as Reason]]),
-    ),
+    ...(rows.length > 0 ? table(['Commits', 'Left out, as each'], rows) : []),
     ...(broken && (outcome.gaveUp || outcome.written.length === 0)
       ? [`${broken.id} printed:`, dim(broken.detail)]
       : []),

@@ -124,3 +124,15 @@ test('redacts alike wherever the chunks are cut', () => {
   );
   fc.assert(cutUp, { seed: 1, numRuns: 300 });
 });
+
+test('is a fault of the configuration when its program is missing, and no other 127 is', async () => {
+  const { run } = await testRunner();
+  for (const agent of ['no-such-agent --yes', 'exec /opt/no-such-agent']) {
+    await expect(run({}, { agent })).rejects.toMatchObject({
+      kind: 'configuration',
+      message: expect.stringContaining('no-such-agent, which the sandbox does not have'),
+    });
+  }
+  for (const agent of ['exit 127', 'sh -c no-such-tool', './not-in-this-task', 'A=b sh -c no-such-tool'])
+    expect(await run({}, { agent })).toMatchObject({ stopReason: 'agent_error' });
+});

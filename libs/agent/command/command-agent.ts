@@ -1,7 +1,7 @@
 import type { CommandAgentConfig } from '#core/agent-config';
 import { ConfigurationError } from '#core/errors';
 import type { Exit } from '#sandbox/sandbox';
-import type { Agent, Stop } from '../agent.js';
+import type { Agent, Session, Stop } from '../agent.js';
 import { OutputTrace } from './output-trace.js';
 
 export const LIMIT_STOPS: Record<NonNullable<Exit['limit']>, Stop> = {
@@ -44,6 +44,25 @@ export function variablesOf(
   );
 }
 
+const NOT_FOUND = 127;
+/** A line's first word, where it is a plain name or a path outside the worktree. */
+const PROGRAM = /^\s*(?:exec\s+)?([\w.+-]+|\/(?!pawl\/)[\w./+@-]+)(?=\s|$)/;
+
+/** An agent that was never there has not failed its task. The sandbox is asked, since any agent can exit with 127. */
+async function refuseIfMissing(
+  run: string,
+  env: Record<string, string>,
+  { sandbox, signal }: Session,
+): Promise<void> {
+  const program = PROGRAM.exec(run)?.[1];
+  if (!program) return;
+  const argv = ['bash', '-c', 'type -t -- "$0"', program] as const;
+  if ((await sandbox.run({ argv, env, timeoutSeconds: 60, signal })).exitCode !== 1) return;
+  throw new ConfigurationError(
+    `agent.run starts ${program}, which the sandbox does not have. Put it on the worker's PATH, or add its folder to agent.mounts and give its full path.`,
+  );
+}
+
 /** A shell command, with the prompt on its input. The runner sets up its AGENTS.md, mounts and network. */
 export function commandAgent(
   config: Pick<CommandAgentConfig, 'run' | 'env'>,
@@ -62,6 +81,7 @@ export function commandAgent(
         keepBytes: 0,
         onOutput: (stream, chunk) => trace.add(stream, chunk),
       });
+      if (exit.exitCode === NOT_FOUND) await refuseIfMissing(config.run, variables, session);
       return stopOf(exit);
     } finally {
       trace.end();

@@ -1,4 +1,5 @@
 import type { RoutedAgentConfig } from '#core/agent-config';
+import { ConfigurationError } from '#core/errors';
 import { settingsOf } from '#core/harness';
 import type { SessionBudget } from '#core/limits';
 import type { Prices } from '#core/prices';
@@ -16,6 +17,7 @@ import { Sightings } from '../route/sightings.js';
 import { upstreamOf } from '../route/upstream.js';
 
 const TICK_MS = 100;
+const SHOWN_CHARS = 2000;
 /** Of tool calls and results, which a program can print without ever asking its model. */
 const MAX_STEPS = 20_000;
 
@@ -63,9 +65,16 @@ export function routedAgent(
     const sightings = new Sightings(harness, emit);
     const maxTurns = limit('maxTurns');
     const route = new ModelRoute({ config, upstream, prices, maxTurns, meter, clock, sightings, emit });
-    server.serve((call, response) => route.handle(call, response));
+    let [hasCalled, printed] = [false, ''];
+    server.serve((call, response) => {
+      hasCalled = true;
+      return route.handle(call, response);
+    });
 
-    const output = new OutputTrace((event) => session.emit(event), secrets);
+    const output = new OutputTrace((event) => {
+      if (event.type === 'output') printed = (printed + event.text).slice(-SHOWN_CHARS);
+      session.emit(event);
+    }, secrets);
     const cancel = (): void => route.end(new Error('Cancelled.'));
     session.signal.throwIfAborted();
     session.signal.addEventListener('abort', cancel);
@@ -94,6 +103,13 @@ export function routedAgent(
     if (route.ending instanceof Error) throw route.ending;
     if (route.ending) return route.ending;
     if (outcome.status === 'rejected') throw outcome.reason;
+    // No model has acted, so this says nothing of the harness, and no model can have brought it about.
+    if (outcome.value.reason === 'agent_error' && !hasCalled && steps === 0) {
+      const said = printed.trim() || redactor(secrets)(outcome.value.detail ?? '');
+      throw new ConfigurationError(
+        `The agent failed before it called its model. Mend \`agent\` in pawl.yaml, or its installation. It said:\n${said}`,
+      );
+    }
     const { lastWord } = route;
     const isExplained = outcome.value.reason === 'agent_error' || lastWord?.reason === 'refusal';
     return isExplained && lastWord && !outcome.value.reason.endsWith('_limit') ? lastWord : outcome.value;
