@@ -10,10 +10,11 @@ import { assertRoom } from '#sandbox/disk-gauge';
 import type { Notice } from '#store/notices';
 import type { Store } from '#store/store';
 import { Attempts } from './attempts.js';
-import { JobQueue, type QueueConnection } from './job-queue.js';
+import { JobQueue, type Processor, type QueueConnection } from './job-queue.js';
 import { LEASE, Leases } from './leases.js';
 import type { WorkerMetrics } from './metrics.js';
 import { Routine } from './routine.js';
+import { takeTurn, type Turn } from './turn.js';
 
 const HEARTBEAT_MS = 3000;
 const RECONCILE_MS = 3000;
@@ -53,25 +54,25 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const line = new ProviderLine(store, options.providerConcurrency);
   const attempts = new Attempts({ store, work, runner, leases, line, env, log, metrics });
 
-  const open = (name: string, run: (id: string) => Promise<Job[]>): JobQueue =>
-    new JobQueue(
-      runId ? `${name}-${runId}` : name,
-      options,
-      concurrency,
-      async (id) => enqueue(await run(id)),
-      log,
-    );
-  // Apart, so that no batch keeps a person waiting for a session.
-  const queues = {
-    trial: open('trials', (id) => attempts.runTrial(id)),
-    session: open('sessions', (id) => attempts.runSession(id)),
-  };
+  let draining: Promise<void> | undefined;
   /** A run of the loop has others below it. */
   const served = new Set([runId]);
+  const isServed = (job: Job): boolean => !runId || served.has(job.runId);
+  const turn: Turn = {
+    runTrial: (id) => attempts.runTrial(id),
+    enqueue,
+    mayTake: (job) => !draining && isServed(job),
+  };
+  const open = (name: string, process: Processor): JobQueue =>
+    new JobQueue(runId ? `${name}-${runId}` : name, options, concurrency, process, log);
+  // Apart, so that no batch keeps a person waiting for a session.
+  const queues = {
+    trial: open('trials', (id) => takeTurn(id, turn)),
+    session: open('sessions', async (id) => enqueue(await attempts.runSession(id))),
+  };
   async function enqueue(jobs: Job[]): Promise<void> {
-    const mine = jobs.filter((job) => !runId || served.has(job.runId));
     for (const [kind, queue] of Object.entries(queues))
-      await queue.add(mine.filter((job) => job.kind === kind));
+      await queue.add(jobs.filter((job) => job.kind === kind && isServed(job)));
   }
   const onEachQueue = async (act: (queue: JobQueue) => Promise<void>): Promise<void> => {
     await Promise.all(Object.values(queues).map(act));
@@ -120,7 +121,6 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
       onEachQueue((queue) => queue.close(runId !== undefined)),
     ]);
   }
-  let draining: Promise<void> | undefined;
   const drain = (): Promise<void> =>
     (draining ??= (async () => {
       log.info('The worker takes no more jobs');

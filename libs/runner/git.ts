@@ -10,9 +10,9 @@ export const IDENTITY = { name: 'Agent', email: 'agent@pawl.invalid' };
 export const GIT_MODES = { file: '100644', executable: '100755', symlink: '120000' };
 const COMMAND_NOT_FOUND = 127;
 
-/** One pack and no fsync: these repositories are copied often and can always be made again. */
+/** One pack, no reflog and no fsync: these repositories are copied often and can always be made again. */
 export const FAST_IMPORT =
-  'git -c core.fsync=none -c fastimport.unpackLimit=0 -c pack.compression=1 fast-import --quiet --done';
+  'git -c core.fsync=none -c core.logAllRefUpdates=false -c fastimport.unpackLimit=0 -c pack.compression=1 fast-import --quiet --done';
 
 export class GitError extends Error {}
 
