@@ -13,7 +13,7 @@ export interface Turn {
 
 /**
  * Runs a trial and, until the turn is over, the next that each one's end lets start. A trip through the queue
- * costs a quick trial, such as a check's, a tenth of its time. Its row says `queued`, so a crash loses nothing.
+ * is a large part of a quick trial, such as a check's. Its row says `queued`, so a crash loses nothing.
  */
 export async function takeTurn(first: string, turn: Turn): Promise<void> {
   const endsAt = performance.now() + TURN_MS;
