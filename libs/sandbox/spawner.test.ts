@@ -1,7 +1,9 @@
 import { readdir, readFile } from 'node:fs/promises';
+import { execa } from 'execa';
 import fc from 'fast-check';
 import { beforeEach, expect, test } from 'vitest';
 import { InfrastructureError } from '#core/errors';
+import { PACKAGE_ROOT } from '#core/package-root';
 import { requires } from '../../test/support/requires.js';
 import { runScript } from './host-script.js';
 import { quote } from './host.js';
@@ -31,6 +33,25 @@ test('keeps a script and the input that follows it apart, byte for byte', async 
     }),
     { seed: 1, numRuns: 30 },
   );
+});
+
+test('leaves no script behind when its worker is killed just after another has ended', async () => {
+  const sleep = markedSleep();
+  const worker = `
+    import { spawnerUnder } from '#sandbox/spawner';
+    const first = await spawnerUnder([])('read -r _', 2);
+    await spawnerUnder([])(process.argv[1], 2);
+    process.stdin.once('data', () => first.stdin.end());
+    await first.exited;
+    setTimeout(() => process.kill(process.pid, 'SIGKILL'), 200);`;
+  const child = execa(process.execPath, ['--input-type=module', '-e', worker, sleep.command], {
+    cwd: PACKAGE_ROOT,
+    reject: false,
+  });
+  await expect.poll(sleep.alive, { timeout: 30_000 }).toBe(1);
+  child.stdin.write('go');
+  expect((await child).signal).toBe('SIGKILL');
+  await expect.poll(sleep.alive, { timeout: 10_000 }).toBe(0);
 });
 
 test('gives each of many scripts its own result, and keeps no descriptor', async () => {

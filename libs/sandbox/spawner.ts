@@ -22,6 +22,8 @@ const SPAWNER = `
     if ((fd > 2)); then exec {fd}>&-; fi
   done
   trap 'for pid in $(jobs -p); do kill -KILL -- "-$pid"; done' EXIT
+  # Or kill's complaint about a job that has ended, written to a dead worker, would spare the other jobs.
+  trap : PIPE
   set -m
   pipe() {
     exec 9<<<''
