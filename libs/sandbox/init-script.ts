@@ -30,10 +30,11 @@ export function confinedInit(daemon?: readonly string[]): string[] {
     ${daemon ? `{ ${daemon.map(quote).join(' ')} </dev/null 2>/dev/null 3>&- 4>&- & } | read -r _ || { echo "the network's forwarder ended" >&2; exit 1; }` : ''}
     echo ${READY} >&2 || exit
     exec 2>/dev/null 4>&-
-    trap : INT
+    ${daemon ? 'set -m' : 'trap : INT'}
     (exec 2>&3 3>&-; cd ${WORKTREE} && ${START_COMMAND} && exec "$@")
     exit`;
-  return ['/bin/sh', '-c', script, 'sandbox'];
+  // The command needs a process group apart from the forwarder's, and with no terminal only bash gives it one.
+  return [...(daemon ? ['bash', '--norc'] : ['/bin/sh']), '-c', script, 'sandbox'];
 }
 
 /** With no namespace to die with, the process group is killed once the worker's end of descriptor 4 closes. */

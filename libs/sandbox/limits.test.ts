@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { InfrastructureError } from '#core/errors';
 import { removeTree } from './host.js';
-import { describeEachLevel, markedSleep } from './testing/levels.js';
+import { describeEachLevel, httpGet, markedSleep, testServer } from './testing/levels.js';
 import { openTestSandbox } from './testing/test-sandbox.js';
 
 const holding = (megabytes: number, seconds: number) =>
@@ -121,6 +121,13 @@ describeEachLevel('how a command ends', (isolation) => {
       });
     },
   );
+
+  test('keeps its listed hosts after it signals its own group', async () => {
+    const { port } = await testServer();
+    const { sh } = await openTestSandbox({ isolation, network: [`127.0.0.1:${port}`] });
+    const get = httpGet({ host: '127.0.0.1', port });
+    expect((await sh(`trap '' TERM; kill 0; ${get}`)).stdout).toBe('200\nserved');
+  });
 
   test('rejects where the sandbox itself fails', async () => {
     const { sh, worktree } = await openTestSandbox({ isolation });
