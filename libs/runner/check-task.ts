@@ -7,7 +7,7 @@ import type { CheckFinding } from '#core/tasks/task-check';
 import type { CriterionResult, TrialMode, TrialResult } from '#core/trials/trial';
 import { NoSandboxError } from '#sandbox/backends/probe';
 import { ImageUnavailableError } from '#sandbox/images/engine';
-import { mostlyPassed, type TestLists, testListsOf } from './grading/test-lists.js';
+import { passedAllBut, type TestLists, testListsOf, turnsUntouchedTest } from './grading/test-lists.js';
 import type { Runner } from './runner.js';
 import { SetupOutageError } from './environment/outage.js';
 import type { TrialPlan } from './trial-plan.js';
@@ -15,18 +15,25 @@ import type { TrialPlan } from './trial-plan.js';
 /** A bug often makes its test hang. Without the solution, a run gets this much longer than the solution took. */
 const START_TIME = { factor: 10, leastSeconds: 120 };
 
+/** Past this share of failures with the solution, the environment is wrong, and not just a few tests. */
+const MAX_BROKEN_SHARE = 0.2;
+/** A test that passes at random seems to turn green in one of 16 checks of two rounds, and in one of 1,024 of five. */
+const EXTRA_ROUNDS = 3;
+
 export interface TaskCheck {
   finding: CheckFinding | 'setup_fails' | 'no_image';
   /** Of the criterion or the setup that failed. */
   output: string;
   tests?: TestLists;
+  /** Of the tests in a run of the solution that failed. */
+  mostPassed?: boolean;
 }
 
 interface CheckOptions {
   rounds: number;
   signal: AbortSignal;
-  /** For a task of one criterion: find the tests that must turn and stay green, and let those decide. */
-  listsTests?: boolean;
+  /** The titles of the solution's own tests. With them, find the tests that must turn and stay green, and let those decide. */
+  changedTests?: string[];
   /** It is not meant to have a solution, so only its setup is tried. */
   isOpenEnded?: boolean;
 }
@@ -75,25 +82,35 @@ export async function checkTask(
 async function inRounds(
   task: Task,
   run: (mode: TrialMode, task: Task) => Promise<TrialResult>,
-  { rounds, listsTests }: CheckOptions,
+  { rounds, changedTests }: CheckOptions,
 ): Promise<TaskCheck> {
   const [solutions, starts]: [CriterionResult[], CriterionResult[]] = [[], []];
   let tests: TestLists | undefined;
-  for (let round = 0; round < rounds; round++) {
+  let needed = rounds;
+  for (let round = 0; round < needed; round++) {
     const began = performance.now();
     const solution = await run('solution', task);
     const seconds = (performance.now() - began) / 1000;
     solutions.push(...solution.criteria);
     const output = solution.criteria.find(({ passed }) => !passed)?.output.trim() ?? '';
-    const wrong = (finding: CheckFinding): TaskCheck => ({ finding: round > 0 ? 'flaky' : finding, output });
-    if (!solution.passed && !(listsTests && solution.criteria.some(mostlyPassed)))
+    const mostPassed = solution.criteria.some((one) => passedAllBut(0.5, one));
+    const wrong = (finding: CheckFinding): TaskCheck => ({
+      finding: round > 0 ? 'flaky' : finding,
+      output,
+      mostPassed,
+    });
+    if (
+      !solution.passed &&
+      !(changedTests && solution.criteria.some((one) => passedAllBut(MAX_BROKEN_SHARE, one)))
+    )
       return wrong('solution_fails');
 
     const limit = Math.max(START_TIME.leastSeconds, START_TIME.factor * seconds);
     const start = await run('start', withTimeLimit(task, limit));
     starts.push(...start.criteria);
     if (start.passed) return wrong('passes_at_start');
-    tests = listsTests ? testListsOf(starts, solutions) : undefined;
+    tests = changedTests && testListsOf(starts, solutions);
+    needed = rounds + (tests && turnsUntouchedTest(tests, starts, changedTests ?? []) ? EXTRA_ROUNDS : 0);
     if (!tests && solutions.some(({ passed }) => !passed)) return wrong('solution_fails');
   }
   return { finding: 'ok', output: '', tests };

@@ -10,7 +10,7 @@ import {
 } from '#formats/project-file';
 import type { Admission } from '#formats/task-imports/admit';
 import { LeftOut, type Overrides } from '#formats/task-imports/draft';
-import { MissingImage } from '#formats/task-imports/prove';
+import { FailedTests, MissingImage } from '#formats/task-imports/prove';
 import { checkTask } from '#runner/check-task';
 import { createRunner } from '#runner/runner';
 import { dim, note, oneLine } from '../output/terminal.js';
@@ -53,12 +53,13 @@ export async function placeOf({ out, repeat, limit, concurrency }: SourceOptions
   const limits = project?.policy.limits ?? limitsSchema.parse({});
   const check: Admission['check'] = async ({ task, blobs }, how) => {
     const runner = createRunner({ home: await openHome(process.env), blobs, env: process.env });
-    const { finding, output, tests } = await checkTask(
+    const { finding, output, tests, mostPassed } = await checkTask(
       runner,
       { task, limits, privatePaths },
       { rounds: repeat, signal: interrupted, ...how },
     );
     if (finding === 'no_image') throw new MissingImage(shortened(output));
+    if (finding === 'solution_fails' && mostPassed) throw new FailedTests(finding, shortened(output));
     if (finding !== 'ok' && finding !== 'not_run') throw new LeftOut(finding, shortened(output));
     return tests;
   };

@@ -81,6 +81,22 @@ test.each([
   );
 });
 
+test('a subject that states the fix is dropped if the rest tells the problem', async () => {
+  const problem =
+    'A title pasted from another page often has outer spaces, which ended up as hyphens at both ends of its slug.';
+  const { spec } = await draftOf(`Use trim on the text\n\n${problem}`, { ...FIX, ...TEST });
+  expect(spec.prompt.split('\n\n').slice(1)).toEqual([problem]);
+});
+
+test.each([
+  { 'slug.js': `// Of a title.\n${START['slug.js']}` },
+  { 'pnpm-workspace.yaml': 'catalog: { a: 2 }' },
+])('no run is spent on %j', async (files) =>
+  expect(await draftOf('Drop outer spaces from any slug', { ...files, ...TEST })).toMatchObject({
+    reason: 'no_source',
+  }),
+);
+
 test('a merged pull request is one task, unless it is too large', async () => {
   const folder = tempRepository(START);
   const request = (name: string, ...commits: [Files, string][]) => {

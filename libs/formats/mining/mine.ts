@@ -3,9 +3,10 @@ import { formatCount } from '#core/format';
 import { isTest } from '#core/test-paths';
 import type { GitRepository } from '../git/repository.js';
 import { type Candidate, LeftOut, type Overrides, type TaskDraft } from '../task-imports/draft.js';
-import { readChange, taskOfChange } from './commit-change.js';
+import { type CommitChange, readChange, taskOfChange } from './commit-change.js';
 import { type Commit, history } from './history.js';
 import { isSource } from './paths.js';
+import { changedTitles } from './prompts/cases.js';
 import { type Flag, flagsOfTests } from './prompts/flags.js';
 import { type Material, materialOf } from './prompts/material.js';
 import { type Prompt, promptAround, promptByRules } from './prompts/prompt.js';
@@ -83,6 +84,7 @@ async function draftOf(commit: Commit, isRepeat: boolean, options: MiningOptions
   const change = await readChange(repository, { before: parent, after: id }, { tests, others });
   if (tests.length + change.mixed.length === 0) throw new LeftOut('no_tests');
   const material = await materialOf(change, sources, message);
+  if (changesOnlyComments(material)) throw new LeftOut('no_source', 'It changes only comments.');
   const accept = (prompt: Prompt | undefined): Pick<TaskDraft, 'doubts'> & { text: string } => {
     if (!prompt) throw new LeftOut('no_prompt', message.split('\n', 1)[0]);
     const doubts = prompt.flags.map(({ detail }) => detail);
@@ -101,7 +103,7 @@ async function draftOf(commit: Commit, isRepeat: boolean, options: MiningOptions
     doubts,
     spec: from(task.spec),
     fallbacks: task.fallbacks?.map(from),
-    listsTests: true,
+    changedTests: await changedTestsOf(change),
     finalPrompt:
       writer &&
       (async (prompt) => {
@@ -112,6 +114,18 @@ async function draftOf(commit: Commit, isRepeat: boolean, options: MiningOptions
         };
       }),
   };
+}
+
+/** A diff with no hunk, as of a binary file, may still change what the program does. */
+function changesOnlyComments({ sourceDiff, source }: Material): boolean {
+  return /^@@/m.test(sourceDiff) && ![...source.added, ...source.removed].some((line) => line.trim());
+}
+
+async function changedTestsOf({ before, after, tests, mixed }: CommitChange): Promise<string[]> {
+  const titles = [];
+  for (const file of [...tests, ...mixed.map((one) => one.path)])
+    titles.push(...changedTitles(file, await before.text(file), await after.text(file)));
+  return titles;
 }
 
 async function promptByModel(material: Material, writer: PromptWriter): Promise<Prompt | undefined> {

@@ -3,7 +3,7 @@ import { ASIDE, isTest, TEST_FOLDER } from '#core/test-paths';
 const PROSE =
   /\.(mdx?|rst|adoc)$|(^|\/)changes\.xml$|(^|\/)(CHANGE|HISTORY|NEWS|AUTHORS|CONTRIBUTORS|LICENSE|README)[A-Z]*(\.txt)?$/;
 const MANIFEST =
-  /(^|\/)(package(-lock)?\.json|pnpm-lock\.yaml|[^/]+\.lock|pyproject\.toml|setup\.(py|cfg)|(tox|pytest)\.ini|requirements[^/]*\.txt|bun\.lockb|go\.(mod|sum)|Cargo\.toml|pom\.xml)$/;
+  /(^|\/)(package(-lock)?\.json|pnpm-(lock|workspace)\.yaml|[^/]+\.lock|pyproject\.toml|setup\.(py|cfg)|(tox|pytest)\.ini|requirements[^/]*\.txt|bun\.lockb|go\.(mod|sum)|Cargo\.toml|pom\.xml)$/;
 
 export function isSource(file: string): boolean {
   return !isTest(file) && ![ASIDE, PROSE, MANIFEST].some((kind) => kind.test(file));

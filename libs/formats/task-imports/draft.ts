@@ -68,8 +68,8 @@ export interface TaskDraft {
   fallbacks?: TaskDraft['spec'][];
   /** Adds a likely cause to such a failure. */
   explain?: (failure: LeftOut) => LeftOut;
-  /** Its one criterion is to list the tests that the solution turns and keeps green. */
-  listsTests?: boolean;
+  /** The titles of the tests that came with the solution. With them, its one criterion lists those that turn and stay green. */
+  changedTests?: string[];
   /** A judge or checks grade it, and it has no solution. Only its setup is tried. */
   isOpenEnded?: boolean;
 }

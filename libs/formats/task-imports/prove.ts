@@ -9,7 +9,7 @@ type TestLists = Pick<CommandCriterion, 'failToPass' | 'passToPass'>;
 /** Runs a task, and throws LeftOut unless it is sound. If asked, it finds the tests that must turn and stay green. */
 export type Check = (
   loaded: Loaded,
-  how: Pick<TaskDraft, 'listsTests' | 'isOpenEnded'>,
+  how: Pick<TaskDraft, 'changedTests' | 'isOpenEnded'>,
 ) => Promise<TestLists | undefined>;
 
 /** The task's image can't be had on this machine, so nothing is known of the task. */
@@ -17,6 +17,9 @@ export class MissingImage extends Error {}
 
 /** A setup that failed for an earlier candidate, and was not run again. */
 export class KnownFailure extends LeftOut {}
+
+/** The solution failed, though most tests passed. So the code loads, and no other command on this install will help. */
+export class FailedTests extends LeftOut {}
 
 async function setupKey({ task: { spec, files }, blobs }: Loaded): Promise<string> {
   const tree = await blobs.readTree(files.workspace);
@@ -41,12 +44,12 @@ export function prover(
   const failedSetups = new Map<string, string>();
 
   async function attempt(folder: string, draft: TaskDraft): Promise<TaskDraft['spec']> {
-    const { spec, listsTests, isOpenEnded } = draft;
+    const { spec, changedTests, isOpenEnded } = draft;
     await writeTaskFile(folder, draft);
     const loaded = await loadTaskFolder(folder, projectFolder);
     const key = await setupKey(loaded);
     if (failedSetups.has(key)) throw new KnownFailure('setup_fails', failedSetups.get(key));
-    const tests = await check?.(loaded, { listsTests, isOpenEnded }).catch((error: unknown) => {
+    const tests = await check?.(loaded, { changedTests, isOpenEnded }).catch((error: unknown) => {
       if (error instanceof LeftOut && error.reason === 'setup_fails') failedSetups.set(key, error.message);
       throw error;
     });
@@ -55,12 +58,15 @@ export function prover(
 
   return async (folder, draft) => {
     const failures: LeftOut[] = [];
+    const settled = new Set<string | undefined>();
     for (const spec of [draft.spec, ...(draft.fallbacks ?? [])]) {
+      if (settled.has(spec.setup)) continue;
       try {
         return await attempt(folder, { ...draft, spec });
       } catch (error) {
         if (!(error instanceof LeftOut) || !error.reason.endsWith('_fails')) throw error;
         failures.push(error);
+        if (error instanceof FailedTests) settled.add(spec.setup);
       }
     }
     const failure = mostTelling(failures);

@@ -2,9 +2,6 @@ import { MAX_LISTED_TESTS } from '#core/tasks/task';
 import type { CriterionResult } from '#core/trials/trial';
 import { namesOneTest } from './required-tests.js';
 
-/** Past this share of failures with the solution, the environment is wrong, and not just a few tests. */
-const MAX_BROKEN_SHARE = 0.2;
-
 export interface TestLists {
   failToPass: string[];
   passToPass?: string[];
@@ -12,10 +9,10 @@ export interface TestLists {
 
 const passedIn = ({ passedTests = [] }: CriterionResult): string[] => passedTests.filter(namesOneTest);
 
-/** Whether a run that failed may have failed only by tests that don't work here, such as those that need the network. */
-export function mostlyPassed(run: CriterionResult): boolean {
+/** Whether a run failed, but in at most this share of its tests. */
+export function passedAllBut(share: number, run: CriterionResult): boolean {
   const [passed, failed] = [passedIn(run).length, run.failedTests?.length ?? 0];
-  return Boolean(run.exitCode) && passed > 0 && failed <= MAX_BROKEN_SHARE * (passed + failed);
+  return Boolean(run.exitCode) && passed > 0 && failed <= share * (passed + failed);
 }
 
 /**
@@ -37,4 +34,19 @@ export function testListsOf(
   const failToPass = green.filter((name) => before.every((names) => !names.has(name)));
   const passToPass = green.filter((name) => before.every((names) => names.has(name)));
   return failToPass.length > 0 ? { failToPass, ...(passToPass.length > 0 && { passToPass }) } : undefined;
+}
+
+/** Whether a test that the solution's author left alone went from failing to passing. It may have done so by chance. */
+export function turnsUntouchedTest(
+  { failToPass }: TestLists,
+  starts: readonly CriterionResult[],
+  changedTitles: readonly string[],
+): boolean {
+  // Runners join and escape the words of a title in many ways.
+  const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+  const titles = changedTitles.map(lettersOf).filter(Boolean);
+  const touched = failToPass.filter((name) => titles.some((title) => lettersOf(name).includes(title)));
+  const failed = new Set(starts.flatMap(({ failedTests = [] }) => failedTests));
+  // A group of tests fails with any of its members.
+  return failToPass.some((name) => failed.has(name) && !touched.some((member) => member.startsWith(name)));
 }

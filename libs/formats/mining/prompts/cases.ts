@@ -1,3 +1,4 @@
+import path from 'node:path';
 import type { Lines } from './message.js';
 
 const MIN_WORDS = 3;
@@ -5,6 +6,8 @@ const MIN_WORDS = 3;
 const TITLE =
   /\b(?:it|test|describe|Run|DisplayName)(?:\.\w+)?\(\s*(["'`])((?:\\.|(?!\1).)+)\1|\b(?:name|desc|description|id) ?[:=] *(")([^"]+)"/;
 const FUNCTION = /\b(?:def |func |void |fn )(?:[Tt]est_?)(\w+)\(|\b(?:fn|void) (\w+)\(\)/;
+
+export const hasTitle = (line: string): boolean => TITLE.test(line) || FUNCTION.test(line);
 
 function titlesIn(lines: readonly string[]): string[] {
   return lines.flatMap((line) => {
@@ -23,4 +26,15 @@ export function casesOf({ added, removed }: Lines): string[] {
   return [...new Set(titlesIn(added))].filter(
     (title) => !old.has(title) && !title.includes('${') && title.split(' ').length >= MIN_WORDS,
   );
+}
+
+/** The titles of the tests in a file that are new or differ. A file with none is one case, which goes by its name. */
+export function changedTitles(file: string, old: string, now: string): string[] {
+  const lines = now.split('\n');
+  const starts = lines.flatMap((line, at) => (hasTitle(line) ? at : []));
+  if (starts.length === 0) return [path.parse(file).name];
+  return starts
+    .map((start, at) => lines.slice(start, starts[at + 1]))
+    .filter((block) => !old.includes(block.join('\n').trim()))
+    .flatMap(titlesIn);
 }

@@ -25,9 +25,19 @@ test.each([
   'Fix: in the loop, widen the class.',
   'The class was narrow; it now holds digits.',
   'Take digits too instead.',
+  'Widen the class of characters.',
+  'This commit replaces the class.',
+  'It was missing a return statement.',
 ])('a prompt ends before %j', (method) =>
   expect(promptFor(`Keep digits in slugs\n\n${method}`)).toBe('Keep digits in slugs'),
 );
+
+test('a prompt keeps the sentences before the method, and the first of squashed commits', () => {
+  const subject = 'Keep digits in slugs\n\n';
+  const problem = 'Slugs lost digits. Output was wrong. Reject an empty text.';
+  expect(promptFor(`${subject}${problem} Widen the class. It is small.`)).toBe(subject + problem);
+  expect(promptFor(`${subject}* slugs lose digits\n\n* a wider class`)).toBe(`${subject}* slugs lose digits`);
+});
 
 test.each(['fix #12', 'Revert "Keep digits in slugs"', 'Now return keepOnly(text, /[a-z0-9]/g)', ''])(
   'makes no prompt of %j',

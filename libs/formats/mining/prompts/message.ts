@@ -7,18 +7,39 @@ const TRAILER =
   /^\s*([\w-]+-(by|id)|cc):|^(fixes|closes|refs): [A-Z]+-\d+$|^\(cherry picked from|^\W*Generated with /i;
 const REFERENCE =
   /(\b(close[sd]?|fix(e[sd])?|resolve[sd]?|refs?|see):? )?(https?:\/\/\S*\/(issues|pull|commits?|compare|merge_requests)\/[^\s)]*|(\b(issue|pr|bug) ?#?|#|\bgh-)\d+|\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}\b)/gi;
-/** Matches a sentence that says how the change was made, and not what was wrong or is wanted. */
-const METHOD =
-  /(?:^|[.:;] |, so |\bshould (?=use\b))(?:[*-] )?(?:(?:Also|So|Now|Simply|Just|We|I),? )*(?:accept|avoid|cache|call|change|check|collect|compute|convert|drop|extract|forward|guard|introduce|keep|make|merge|move|pass|refactor|remove|replace|rewrite|set|skip|store|switch|track|update|use|wrap|verified|tested)\b|\b(?:fix|solve|resolve|address|avoid)\w* (?:\w+ )?by \w+ing\b|\bthe (?:fix|solution)\b|(?:^|\. )Add (?:\S+ to\b|\w+\()|\bInstead,|\binstead\.|^(?:fix|solution|changes|root cause|cause)\b[^.]{0,20}:|\b(?:it|that \w+|this \w+) now\b|\bnow it\b|\bThis ensures\b|\bregression tests?\b/i;
+const EDITS =
+  `accept avoid cache call change check collect compute convert delegate drop ensure extract forward guard
+  implement improve initiali[sz]e introduce keep make merge migrate mirror move pass refactor remove rename reorder replace
+  restore reuse rewrite set simplify skip store switch track update use wrap verified tested`.split(/\s+/);
+/** Each matches a sentence that says how the change was made, and not what was wrong or is wanted. */
+const METHODS = [
+  String.raw`(^|[.:;] |, so |\bshould (?=use\b))([*-] )?((Also|So|Now|Simply|Just|We|I|This( \w+)?),? )*(${EDITS.join('|')})(e?[sd])?\b`,
+  String.raw`\b(fix|solve|resolve|address|avoid)\w* (\w+ )?by \w+ing\b|\bthe (fix|solution)\b|\bInstead,|\binstead\.`,
+  String.raw`^(fix|solution|changes|root cause|cause)\b[^.]{0,20}:|(^|\. )Add (\S+ to\b|\w+\()`,
+  String.raw`\b(it|that \w+|this \w+) now\b|\bnow it\b`,
+  String.raw`\bregression tests?\b|\b(add|include)(e?[sd])?\b[^.]*\b(tests?|coverage)\b`,
+].map((pattern) => new RegExp(pattern, 'i'));
+const OPENERS =
+  `The This That These Those There It Its A An Any All Some No Not Both Each Every One Two If When Whenever Where While
+  Once Since Because Before After Until With Without In On At For From To By As But And Or So However Now Then Also Otherwise
+  Although Even Under Given Like Unlike Such We I You They My Our Here See Note Today
+  Add Allow Support Fix Return Raise Throw Reject Treat Prevent Handle`.split(/\s+/);
+/** A sentence that opens with a bare verb gives an order. The verbs among the openers ask for a behaviour. */
+const ORDER = new RegExp(
+  String.raw`(^|\. )(?!(${OPENERS.join('|')}|\w+([^s]s|ing|ly|ed))\b)[A-Z][a-z]+ (?!(is|was|are|were|has|had|does|did|can|could|will|would|should|must|may|\w+ed)(n't|not)?\b)[a-z\x60]`,
+);
+/** Words for the parts of a program, which an account of its behaviour does without. */
+const CONSTRUCT =
+  /\b((return|if|else|break) (statement|branch|clause)|early return|(a|local|the) variable|helper|typo)\b/i;
 const MEANS_CLAUSE = /(?<=\S+ \S+ \S+),? (?:by|via) (?:\w+ly |not )?\w+ing\b.*/;
 /** In a squashed or merged pull request, the subject of a commit that tidied up. */
 const PROGRESS_NOTE =
   /^\* .*\b(tests?|testing|lint\w*|format\w*|indent|typo|review|feedback|docs?|comments?|changelog|revert|clean ?(ed )?up|chore|refactor|automated|update|wip|fix(es)?$)\b.*$|^-{3,}$/i;
 const CODE_NAME =
   /\b[A-Za-z_]\w*(?=\()|\b[a-z]+[A-Z]\w*|\b\w*_\w+|\b[A-Z]{5,}\b|(?<=[A-Za-z]{2}\.)[a-z]\w{2,}/g;
-const COMMENT = /^\s*(#|\/\/|\/?\*)/;
+const COMMENT = /^\s*([#*](\s|$)|\/[/*]|\*\/)/;
 const CHORE =
-  /^\W*(revert|wip|fixup!|squash!|merge|bump|release|chore|clean ?up|refactor|style|tests?|ci|build|docs?|perf|meta|dev deps|address(ed)? (review|feedback|comments))(\W|$)|^.*\b(sonar\w*|clippy|lint(ing|er)?|next release|pre-release)\b/i;
+  /^\W*(revert|wip|fixup!|squash!|merge|bump|release|chore|clean ?up|refactor|style|tests?|ci|build|(java)?docs?|perf|meta|dev deps|address(ed)? (review|feedback|comments))(\W|$)|^.*\b(sonar\w*|clippy|lint(ing|er)?|flaky|simplification|next release|pre-release)\b/i;
 
 export interface Lines {
   added: string[];
@@ -58,23 +79,38 @@ function quotationTest({ added, removed }: Lines): (text: string) => boolean {
 
 /**
  * A commit's author explains the change to a reviewer. This keeps the subject and the account of the problem:
- * the paragraphs before the first that tells the method, less those that name code which no test names.
+ * what comes before the method, less the paragraphs about code that no test names.
  * `code` is the text of the changed source files.
  */
 export function withoutMethod(message: string, code: string, testDiff: string): string {
   const [first = '', ...rest] = paragraphsOf(message);
   const subject = first.replace(/^(:\w+: *)+/, '').replace(MEANS_CLAUSE, '');
-  const body = rest.filter(
-    (block) => !PROGRESS_NOTE.test(block) && !first.startsWith(block.replace(/^\* /, '')),
-  );
+  // Of squashed commits, those after the first mostly answer the review.
+  const [, second] = rest.flatMap((block, at) => (block.startsWith('* ') ? at : []));
+  const body = rest
+    .slice(0, second)
+    .filter((block) => !PROGRESS_NOTE.test(block) && !first.startsWith(block.replace(/^\* /, '')));
   const [changed, tested] = [new Set(tokensOf(code)), new Set(tokensOf(testDiff))];
-  const end = body.findIndex((block) => !/^(```|\s)/.test(block) && METHOD.test(block.replace(/\s+/g, ' ')));
   const isInternal = (name: string): boolean =>
     changed.has(name) && !tested.has(name) && !subject.includes(name);
-  const kept = (end < 0 ? body : body.slice(0, end)).filter(
-    (block) => !block.match(CODE_NAME)?.some(isInternal),
+  const kept = beforeMethod(body).filter(
+    (block) => !CONSTRUCT.test(block) && !block.match(CODE_NAME)?.some(isInternal),
   );
   return [subject, ...kept].join('\n\n');
+}
+
+/** Up to the first sentence that tells the method. */
+function beforeMethod(blocks: readonly string[]): string[] {
+  const tellsMethod = (text: string): boolean =>
+    [...METHODS, ORDER].some((method) => method.test(text.replace(/\s+/g, ' ')));
+  const end = blocks.findIndex((block) => !/^(```|\s)/.test(block) && tellsMethod(block));
+  if (end < 0) return [...blocks];
+  const sentences = blocks[end]?.split(/(?<=\.)(?=\s+[A-Z])/) ?? [];
+  const sound = Math.max(
+    0,
+    sentences.findIndex((sentence) => tellsMethod(sentence.trim())),
+  );
+  return [...blocks.slice(0, end), sentences.slice(0, sound).join('')].filter(Boolean);
 }
 
 function paragraphsOf(message: string): string[] {

@@ -5,6 +5,10 @@ import { type Declaration, type Surface, surfaceOf } from './surface.js';
 const MIN_MESSAGE_CHARS = 6;
 const MAX_MESSAGE_CHARS = 400;
 const THROWN = /(?<=\b(raise|throw new) (\w+\.)?)[A-Z]\w+(Error|Exception)/g;
+const EXPECTED_ERROR =
+  /(?<=\b(raises|assertRaises\w*|assertThrows|toThrow\w*)\((\w+\.)?|\bexpected ?= ?)[A-Z]\w+(Error|Exception)/g;
+/** A code or a piece of syntax, such as `app.unknownOption`. A path is more likely an import. */
+const CODE_TEXT = /^(?=.*\w\w)(?=.*\W)[^\s/]+$/;
 const PLACEHOLDER = /\$?\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-z]|\\[nt]/;
 
 /** What the new tests use of the solution, and nobody could guess. */
@@ -17,7 +21,7 @@ export interface Needs {
   options: string[];
   /** New texts of the source that the tests look for. */
   messages: string[];
-  /** The types of error that the new source throws and the tests name. */
+  /** The types of error that the new tests expect. */
   errors: string[];
   /** One of the texts is a template or the like, which is too long to give. */
   hasLongText: boolean;
@@ -48,8 +52,11 @@ function newLines(now: string, old: string): string {
 }
 
 /** The new sentences of the source of which the tests hold three words in a row, a quoted phrase or a whole part. */
-function messagesOf(old: readonly Surface[], now: readonly Surface[], tests: string): string[] {
+function messagesOf({ old, now }: Surfaces, source: Lines, tests: string): string[] {
   const known = new Set(old.flatMap(({ strings }) => strings));
+  const [written, erased] = [source.added.join('\n'), source.removed.join('\n')];
+  const isNew = (text: string): boolean =>
+    !known.has(text) || (written.includes(text) && !erased.includes(text));
   const plain = tests.replace(/\\(?=\W)/g, '');
   const phrases = plain.match(/(?<=["'`/])\w+ \w+(?=["'`/])/g) ?? [];
   const isLookedFor = (piece = ''): boolean => {
@@ -62,11 +69,12 @@ function messagesOf(old: readonly Surface[], now: readonly Surface[], tests: str
       runs.some((run) => run.length >= MIN_MESSAGE_CHARS && plain.includes(run))
     );
   };
-  const added = now
-    .flatMap(({ strings }) => strings)
-    .filter((text) => !known.has(text) && /\S \w/.test(text));
-  return [...new Set(added)]
-    .filter((text) => text.split(PLACEHOLDER).some(isLookedFor))
+  return [...new Set(now.flatMap(({ strings }) => strings))]
+    .filter((text) =>
+      /\S \w/.test(text)
+        ? isNew(text) && text.split(PLACEHOLDER).some(isLookedFor)
+        : !known.has(text) && CODE_TEXT.test(text) && !text.startsWith('node:') && isLookedFor(text),
+    )
     .map((text) =>
       text
         .replace(/\$\{(?:[^{}]|\{[^{}]*\})*\}/g, (code) => (/^\$\{[\w.]+\}$/.test(code) ? code : '${…}'))
@@ -113,7 +121,9 @@ export async function needsOf(
   const used = all.filter((declaration) => isUsed(declaration, words));
   const declarations = used.filter((declaration) => declaration.isPublic && !known.has(keyOf(declaration)));
 
-  const shared = [...wordsIn(source.added.join('\n'))].filter((word) => word.length > 2 && words.has(word));
+  // A method that the source only calls is some library's.
+  const ownCode = source.added.join('\n').replace(/\.\w+\(/g, '(');
+  const shared = [...wordsIn(ownCode)].filter((word) => word.length > 2 && words.has(word));
   const unknown = await repository.absentWords(before.revision, shared);
   const declared = wordsIn(declarations.map(({ signature }) => signature).join(' '));
   const undeclared = unknown.filter((word) => !declared.has(word));
@@ -128,7 +138,8 @@ export async function needsOf(
       ),
     ).test(testCode);
 
-  const messages = messagesOf(old, now, testCode);
+  const messages = messagesOf({ sources, old, now }, source, testCode);
+  const thrown = (source.added.join('\n').match(THROWN) ?? []).filter((name) => words.has(name));
   const oldDocs = earlier.map(({ doc }) => doc).join('\n');
   return {
     declarations,
@@ -144,7 +155,7 @@ export async function needsOf(
     ],
     options: undeclared.filter((word) => !privateNames.includes(word) && isOption(word)),
     messages: messages.filter((text) => text.length <= MAX_MESSAGE_CHARS),
-    errors: [...new Set(source.added.join('\n').match(THROWN))].filter((name) => words.has(name)),
+    errors: [...new Set([...thrown, ...(testCode.match(EXPECTED_ERROR) ?? [])])],
     hasLongText: messages.some((text) => text.length > MAX_MESSAGE_CHARS),
     privateNames,
   };

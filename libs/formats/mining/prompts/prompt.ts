@@ -1,5 +1,6 @@
 import { casesOf } from './cases.js';
-import { type Flag, flagsOf } from './flags.js';
+import { examplesOf } from './examples.js';
+import { type Flag, flagsOf, withoutStatedFix } from './flags.js';
 import type { Material } from './material.js';
 import { describeWork, withoutMethod } from './message.js';
 import type { Needs } from './needs.js';
@@ -60,17 +61,23 @@ function withinLimit(blocks: readonly string[]): string[] {
 /** From what the author wrote, by rules. Undefined if the message describes no work. */
 export function promptByRules(material: Material): Prompt | undefined {
   const { message, source, code, tests, testDiff, notes, needs } = material;
-  const work = describeWork(withoutMethod(message, code, testDiff), source);
-  if (!work) return undefined;
+  const described = describeWork(withoutMethod(message, code, testDiff), source);
+  if (!described) return undefined;
+  const [work, examples] = [withoutStatedFix(described, material), examplesOf(tests)];
   const documented = withinLimit([...(describeWork(notes, source)?.split('\n\n') ?? []), ...needs.docs]);
   const cases = casesOf(tests).filter((title) => !work.includes(title));
   const parts = [
     work,
     documented.length > 0 ? `As the documentation is to put it:\n\n${documented.join('\n\n')}` : '',
     section('The new tests are about:', cases),
+    section('Some of their cases:', examples.shown),
+    section(
+      'Lines of the old tests change, such as:',
+      examples.changed.map(({ old, now }) => `${old}\n  becomes ${now}`),
+    ),
   ];
   const text = compose(parts, needs);
-  return { text, flags: flagsOf({ work, documented, cases }, material) };
+  return { text, flags: flagsOf({ work, documented, cases, examples }, material) };
 }
 
 /** Around the account that a model wrote. Undefined if that quotes the change, or is empty. */

@@ -1,0 +1,34 @@
+import { expect, test } from 'vitest';
+import { checkTask } from './check-task.js';
+
+/** With a runner whose tests pass as `passes` says, by the mode and the round. */
+async function check(passes: (isSolved: boolean, round: number) => Record<string, boolean>) {
+  let runs = 0;
+  const runTrial = async ({ mode }: { mode: string }) => {
+    const results = passes(mode === 'solution', Math.floor(runs++ / 2));
+    const named = (outcome: boolean) => Object.keys(results).filter((name) => results[name] === outcome);
+    const passed = named(false).length === 0;
+    const criterion = { passed, exitCode: Number(!passed), output: '' };
+    return { passed, criteria: [{ ...criterion, passedTests: named(true), failedTests: named(false) }] };
+  };
+  const task = { files: {}, spec: { solve: 'true', criteria: [] } };
+  const options = { rounds: 2, signal: new AbortController().signal, changedTests: ['keeps digits'] };
+  return { ...(await checkTask({ runTrial } as any, { task } as any, options)), runs };
+}
+
+test("the change's own tests, and their groups, are listed after the rounds that were asked for", async () => {
+  expect(
+    await check((isSolved) => ({ TestSlug: isSolved, 'TestSlug/keeps_digits': isSolved })),
+  ).toMatchObject({
+    tests: { failToPass: ['TestSlug', 'TestSlug/keeps_digits'] },
+    runs: 4,
+  });
+});
+
+test('an untouched test that seems to turn green must do so in more rounds', async () => {
+  const byChance = (isSolved: boolean, round: number) => isSolved || round === 3;
+  expect(await check((isSolved) => ({ 'is fast': isSolved }))).toMatchObject({ finding: 'ok', runs: 10 });
+  expect(await check((...run) => ({ 'is fast': byChance(...run) }))).toMatchObject({ finding: 'flaky' });
+  const { tests } = await check((...run) => ({ 'is fast': byChance(...run), 'keeps digits': run[0] }));
+  expect(tests).toEqual({ failToPass: ['keeps digits'] });
+});
