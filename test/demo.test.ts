@@ -1,19 +1,32 @@
 import { describe, expect, it } from 'vitest';
-import { pawl } from './support/cli.js';
+import { type Api, createApi, ok } from '#api/client/client';
+import { advertised } from '../apps/cli/server/home.js';
+import { pawl, spawnPawl } from './support/cli.js';
 import { tempFolder } from './support/files.js';
 import { STARTER_FINDINGS } from './support/starter.js';
 import { DONE, simulatedAgent } from './support/model.js';
 
 const KEY = 'a-key-that-could-spend';
 
-function demo(...args: string[]) {
+function newPlace() {
   const cwd = tempFolder();
-  return pawl(
-    { cwd, env: { PAWL_HOME: cwd, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY } },
-    'demo',
-    '--json',
-    ...args,
-  );
+  return { cwd, env: { PAWL_HOME: cwd, ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY } };
+}
+
+const demo = (...args: string[]) => pawl(newPlace(), 'demo', '--json', ...args);
+
+/** As `npm start` runs it. `meanwhile` acts on the server once the demo has ended, and then Ctrl-C stops it. */
+async function served(place: ReturnType<typeof newPlace>, meanwhile?: (api: Api) => Promise<void>) {
+  const child = spawnPawl(place, 'demo', '--serve', '--port=0', '--json');
+  try {
+    for await (const line of child.iterable({ from: 'stderr' })) if (line.includes('Ctrl-C')) break;
+    const { url, token } = (await advertised(place.cwd))!;
+    await meanwhile?.(createApi(url, token));
+  } finally {
+    child.kill('SIGINT');
+  }
+  const { stdout, stderr } = await child;
+  return { json: JSON.parse(stdout), stderr };
 }
 
 const outcomesOf = ({ decisions }: any): string[] => decisions.map(({ outcome }: any) => outcome);
@@ -22,9 +35,10 @@ const findingsOf = ({ rules }: any) =>
   Object.fromEntries(rules.rules.flatMap(({ check, finding }: any) => (check ? [[check, finding]] : [])));
 
 describe('the demo', { timeout: 600_000 }, () => {
-  it('finds what each rule does, mends the ignored one, applies a change and rolls it back, all simulated though a key is set', async () => {
-    const { exitCode, json, stderr } = await demo();
-    expect(exitCode, stderr).toBe(0);
+  const place = newPlace();
+
+  it('finds what each rule does, mends the ignored one and applies a change, all simulated though a key is set', async () => {
+    const { json, stderr } = await served(place);
     expect(findingsOf(json)).toEqual(STARTER_FINDINGS);
     expect(json.rules.rules.filter(({ check }: any) => !check).map(({ pinned }: any) => pinned)).toEqual([
       false,
@@ -39,9 +53,26 @@ describe('the demo', { timeout: 600_000 }, () => {
     expect(json.experiments).toContainEqual(
       expect.objectContaining({ purpose: 'validation', primary: 'check:changelog', verdict: 'improved' }),
     );
-    expect(json.rollback.digest).toBe(json.rollback.earlierDigest);
     expect(new Set(json.experiments.map(({ simulated }: any) => simulated))).toEqual(new Set([true]));
     expect(stderr).toMatch(/applied: .*\[simulated\]/);
+  });
+
+  it('opens as it was left after a restart, and can still run trials', async () => {
+    const params = { path: { name: 'demo' } };
+    await served(place, async (api) => {
+      expect((await ok(api.GET('/projects'))).items).toMatchObject([{ name: 'demo', generation: 2 }]);
+      const body = { description: 'Against none', baseline: { harness: [] }, candidate: {}, maxTrials: 4 };
+      const { id } = await ok(api.POST('/projects/{name}/experiments', { params, body }));
+      const read = () =>
+        ok(api.GET('/projects/{name}/experiments/{id}', { params: { path: { ...params.path, id } } }));
+      await expect.poll(read, { timeout: 120_000 }).not.toMatchObject({ status: 'running' });
+      expect(await read()).toMatchObject({
+        status: 'finished',
+        pairs: 2,
+        simulated: true,
+        health: { healthy: true },
+      });
+    });
   });
 
   // The control takes a minute, which CI can't spare.
@@ -51,7 +82,7 @@ describe('the demo', { timeout: 600_000 }, () => {
       expect(Object.values(findingsOf(json)).join()).not.toMatch(/works|backfires/);
       expect(outcomesOf(json)).toHaveLength(4);
       expect(outcomesOf(json).join()).not.toMatch(/applied|held_for_audit/);
-      expect([exitCode, json.rollback]).toEqual([0, null]);
+      expect(exitCode).toBe(0);
     });
 
   it('on a named model shows the estimate first, and stops at the cap', async () => {

@@ -24,7 +24,7 @@ describe('from init to export', { concurrent: false }, () => {
   it('tests an edit that was made before init against the committed file', async () => {
     writeFiles(cwd, { 'AGENTS.md': EDITED });
     expect((await run('init', '--run', OBEDIENT_AGENT)).stdout).toMatch(
-      /Generation 1: AGENTS.md[^]*pawl compare AGENTS.md .*uncommitted edit/,
+      /Generation 1: +AGENTS.md[^]*pawl compare AGENTS.md .*uncommitted edit/,
     );
     const { json, stderr } = await run('compare', 'AGENTS.md', '--json');
     expect(json, stderr).toMatchObject({ verdict: 'improved', modification: { layer: 'D' } });

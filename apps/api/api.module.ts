@@ -50,7 +50,7 @@ import { SessionController } from './sessions/session.controller.js';
 import { BlobController } from './suites/blob.controller.js';
 import { CacheController, MACHINE_CACHE } from './suites/cache.controller.js';
 import { TaskController } from './suites/task.controller.js';
-import { TokenController } from './tokens/token.controller.js';
+import { PAWL_COMMAND, TokenController } from './tokens/token.controller.js';
 import { TrialController } from './trials/trial.controller.js';
 
 /** Plain classes over the store, so that the worker can use them without Nest. */
@@ -106,6 +106,15 @@ const CONTROLLERS = [
   EventController,
 ];
 
+export interface ModuleOptions {
+  store: Store;
+  cache: MachineCache;
+  /** What starts Pawl on this machine, if `pawl` does not. */
+  command?: string;
+  /** For a worker: only `/health`, `/ready` and `/metrics`. */
+  monitorOnly?: boolean;
+}
+
 @Module({
   controllers: [HealthController],
   providers: [
@@ -120,7 +129,7 @@ const CONTROLLERS = [
   ],
 })
 export class ApiModule {
-  static on(store: Store, monitor: Monitor, cache: MachineCache, monitorOnly: boolean): DynamicModule {
+  static on(monitor: Monitor, { store, cache, command, monitorOnly }: ModuleOptions): DynamicModule {
     return {
       module: ApiModule,
       controllers: monitorOnly ? [] : CONTROLLERS,
@@ -128,6 +137,7 @@ export class ApiModule {
         { provide: Store, useValue: store },
         { provide: Monitor, useValue: monitor },
         { provide: MACHINE_CACHE, useValue: cache },
+        { provide: PAWL_COMMAND, useValue: command ?? null },
       ],
     };
   }

@@ -4,11 +4,9 @@ import { NestFactory } from '@nestjs/core';
 import { FastifyAdapter, type NestFastifyApplication } from '@nestjs/platform-fastify';
 import { type FastifyBaseLogger, type FastifyReply, LogController } from 'fastify';
 import { ConfigurationError } from '#core/errors';
-import type { MachineCache } from '#core/tasks/cache';
 import { Idempotency } from '#governance/idempotency';
 import { TokenService } from '#governance/token-service';
-import type { Store } from '#store/store';
-import { ApiModule } from './api.module.js';
+import { ApiModule, type ModuleOptions } from './api.module.js';
 import { authenticate, PREFIX } from './http/auth.js';
 import { acceptJsonBodies, BODY_LIMIT } from './http/bodies.js';
 import { serveDashboard } from './http/dashboard.js';
@@ -18,10 +16,8 @@ import { limitRate } from './http/rate-limit.js';
 import { Monitor, type Process } from './monitor.js';
 import { serveOpenApi } from './openapi.js';
 
-export interface ApiOptions {
-  store: Store;
+export interface ApiOptions extends ModuleOptions {
   log: FastifyBaseLogger;
-  cache: MachineCache;
   host: string;
   /** 0 lets the system pick a free port. */
   port: number;
@@ -30,8 +26,6 @@ export interface ApiOptions {
   requestsPerMinute?: number;
   /** The worker that runs in the same process, which `/ready` and `/metrics` also report on. */
   process?: Process;
-  /** For a worker: only `/health`, `/ready` and `/metrics`. */
-  monitorOnly?: boolean;
 }
 
 export interface RunningApi {
@@ -56,15 +50,11 @@ export async function startApi(options: ApiOptions): Promise<RunningApi> {
     // Event streams never end by themselves.
     forceCloseConnections: true,
   });
-  const app = await NestFactory.create<NestFastifyApplication>(
-    ApiModule.on(store, monitor, options.cache, monitorOnly),
-    adapter,
-    {
-      logger: false,
-      bodyParser: false,
-      abortOnError: false,
-    },
-  );
+  const app = await NestFactory.create<NestFastifyApplication>(ApiModule.on(monitor, options), adapter, {
+    logger: false,
+    bodyParser: false,
+    abortOnError: false,
+  });
   const tokens = app.get(TokenService);
   if (firstToken) await tokens.adoptFirst(firstToken);
 

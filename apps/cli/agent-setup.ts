@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import path from 'node:path';
 import { stringify } from 'yaml';
 import { PROGRAM_KINDS, type ProgramKind, programOf } from '#core/agents/programs';
+import { simulatedAgent } from '#core/agents/simulated';
 import { installedVersion } from '#formats/agent-program';
 import { note } from './output/terminal.js';
 
-export const AGENT_CHOICES = [...PROGRAM_KINDS, 'builtin'] as const;
+export const AGENT_CHOICES = [...PROGRAM_KINDS, 'builtin', 'simulated'] as const;
 export type AgentChoice = (typeof AGENT_CHOICES)[number];
 
 const SUBSCRIPTION = "  # auth: subscription # spend your plan's allowance instead; see docs/own-agent.md";
@@ -25,6 +26,7 @@ export async function findAgent(root: string): Promise<AgentChoice> {
 
 /** The lines under `agent:` in a new pawl.yaml. */
 export async function agentSettings(kind: AgentChoice, root: string): Promise<string> {
+  if (kind === 'simulated') return stringify(simulatedAgent()).trimEnd().replace(/^/gm, '  ');
   if (kind === 'builtin') {
     const provider = process.env.OPENAI_API_KEY && !process.env.ANTHROPIC_API_KEY ? 'openai' : 'anthropic';
     return `  kind: builtin\n${BUILTIN_SETTINGS[provider]}`;

@@ -1,20 +1,19 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { ok } from '#api/client/client';
+import { isDeepStrictEqual } from 'node:util';
+import { allPages, ok } from '#api/client/client';
 import type { BuiltinAgentConfig, Provider } from '#core/agents/config';
+import { CONTROL_MODEL, SIMULATED_MODEL, simulatedAgent } from '#core/agents/simulated';
 import { InvalidInputError } from '#core/errors';
 import { formatUsd } from '#core/format';
 import { parseFields } from '#core/issues';
-import { PACKAGE_ROOT } from '#core/package-root';
 import { costOf, type Prices } from '#core/money/prices';
 import { registrationSchema } from '#core/projects/project';
 import { loadSuite } from '#formats/suite';
 import { canAsk, confirm, note } from './output/terminal.js';
 import { register, type Scope } from './project.js';
 import type { Connection } from './server/connect.js';
-
-export const SUITE = fileURLToPath(new URL('eval-suites/starter', PACKAGE_ROOT));
+import { STARTER_SUITE } from './starter-suite.js';
 
 /** Sized for large effects, so that the whole loop takes about 150 trials. */
 const POLICY = {
@@ -43,44 +42,40 @@ export interface ModelOptions {
 export interface DemoModel {
   agent: BuiltinAgentConfig;
   policy: object;
-  close(): Promise<void>;
 }
 
 /** The simulator, unless a provider and a model are both named. No key in the environment changes that. */
-export async function openDemoModel({
+export function demoModel({
   provider,
   model,
   baseUrl,
   price,
   maxUsd,
   ignoreGuidance,
-}: ModelOptions): Promise<DemoModel> {
-  if (!provider && !model) return openSimulator(!ignoreGuidance);
+}: ModelOptions): DemoModel {
+  if (!provider && !model) {
+    const agent = simulatedAgent(ignoreGuidance ? CONTROL_MODEL : SIMULATED_MODEL);
+    return { agent, policy: { prices: { [agent.model]: 0 } } };
+  }
   if (!provider || !model) throw new InvalidInputError('A real model needs both --provider and --model.');
   const prices = price ? { [model]: price } : {};
   const agent = { kind: 'builtin', provider, model, baseUrl } as const;
-  return { agent, policy: { prices, budgets: { window: { usd: maxUsd } } }, close: () => Promise.resolve() };
+  return { agent, policy: { prices, budgets: { window: { usd: maxUsd } } } };
 }
 
-async function openSimulator(followsGuidance: boolean): Promise<DemoModel> {
-  const [{ startSimulator }, { HIGH_RISK, starterModel }] = await Promise.all([
-    import('#simulator/simulator'),
-    import('#simulator/starter/starter-model'),
-  ]);
-  const simulator = await startSimulator({
-    model: starterModel({ suiteDir: SUITE, seed: 'demo', risk: HIGH_RISK, followsGuidance }),
-  });
-  const agent = {
-    kind: 'builtin',
-    provider: 'anthropic',
-    model: 'simulated',
-    baseUrl: simulator.url,
-    simulated: true,
-  } as const;
-  return { agent, policy: { prices: { [agent.model]: 0 } }, close: () => simulator.close() };
+/** The latest project that the demo made for this agent. */
+export async function findDemo(connection: Connection, { agent }: DemoModel): Promise<Scope | undefined> {
+  const projects = await allPages((query) => ok(connection.api.GET('/projects', { params: { query } })));
+  const [latest] = projects
+    .filter(
+      ({ name, checkout, agent: own }) =>
+        /^demo(-\d+)?$/.test(name) && !checkout && isDeepStrictEqual(own, agent),
+    )
+    .toSorted((a, b) => b.createdAt.localeCompare(a.createdAt));
+  return latest && { ...connection, path: { name: latest.name } };
 }
 
-/** Each run gets a new project, since the record of an earlier one can't be erased. */
+/** Makes a new project, since the record of an earlier run can't be erased. */
 export async function registerDemo(
   connection: Connection,
   { agent, policy }: DemoModel,
@@ -90,8 +85,8 @@ export async function registerDemo(
   let name = stem;
   for (let run = 2; (await api.GET('/projects/{name}', { params: { path: { name } } })).response.ok; run++)
     name = `${stem}-${run}`;
-  const { tasks, checks, blobs } = await loadSuite(SUITE, SUITE);
-  const body = await readFile(join(SUITE, 'instructions.md'), 'utf8');
+  const { tasks, checks, blobs } = await loadSuite(STARTER_SUITE, STARTER_SUITE);
+  const body = await readFile(join(STARTER_SUITE, 'instructions.md'), 'utf8');
   const registration = parseFields(registrationSchema, {
     agent,
     tasks,

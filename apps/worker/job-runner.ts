@@ -28,6 +28,7 @@ import { LEASE, type Leases } from './leases.js';
 import type { WorkerMetrics } from './metrics.js';
 import { planOf, runRealWork, type WorkContext } from './real-work.js';
 import { SessionJudge } from './session-judge.js';
+import { type OwnSimulator, withSimulator } from './simulated-claims.js';
 import { TraceWriter } from './trace-writer.js';
 
 const TRIAL_FLUSH_MS = 1000;
@@ -41,6 +42,7 @@ export interface JobRunnerContext extends WorkContext {
   env: NodeJS.ProcessEnv;
   log: Logger;
   metrics: WorkerMetrics;
+  simulator: OwnSimulator;
 }
 
 interface SessionJob {
@@ -58,8 +60,8 @@ export class JobRunner {
   constructor(private readonly context: JobRunnerContext) {}
 
   async runTrial(id: string): Promise<Job[]> {
-    const { work, runner } = this.context;
-    const claim = await work.claimTrial(id, LEASE);
+    const { work, runner, simulator } = this.context;
+    const claim = await withSimulator(await work.claimTrial(id, LEASE), simulator);
     if (!claim) return [];
     const { harness, candidate, task, mode, conditions, proof } = claim;
     return this.attempt(claim, {
@@ -97,8 +99,8 @@ export class JobRunner {
   }
 
   async runSession(id: string): Promise<Job[]> {
-    const { store, work, workerId } = this.context;
-    const claim = await work.claimSession(id, LEASE, workerId);
+    const { store, work, workerId, simulator } = this.context;
+    const claim = await withSimulator(await work.claimSession(id, LEASE, workerId), simulator);
     if (!claim) return [];
     const { request, harness, conditions } = claim;
     if (!request) {

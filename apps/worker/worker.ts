@@ -16,6 +16,7 @@ import { LEASE, Leases } from './leases.js';
 import { LiveStages } from './live-stages.js';
 import type { WorkerMetrics } from './metrics.js';
 import { Routine } from './routine.js';
+import type { OwnSimulator } from './simulated-claims.js';
 
 const HEARTBEAT_MS = 3000;
 const RECONCILE_MS = 3000;
@@ -28,6 +29,7 @@ export interface WorkerOptions extends QueueConnection {
   env: NodeJS.ProcessEnv;
   log: Logger;
   metrics: WorkerMetrics;
+  simulator: OwnSimulator;
   concurrency: number;
   /** The most sessions that may use one provider at once, over all workers. */
   providerConcurrency: number;
@@ -55,7 +57,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const line = new ProviderLine(store, options.providerConcurrency);
   const stages = new LiveStages(runner, log);
   const workerId = crypto.randomUUID();
-  const jobRunner = new JobRunner({ store, work, runner, stages, workerId, leases, line, env, log, metrics });
+  const jobRunner = new JobRunner({ ...options, work, runner, stages, workerId, leases, line });
 
   let draining: Promise<void> | undefined;
   /** The runs that this worker serves. A run of the loop adds the experiments and batches that it starts. */

@@ -1,4 +1,4 @@
-import { Body, Controller, Delete, Get, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Inject, Param, Post, Query } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { z } from 'zod';
 import { roleSchema } from '#core/projects/actor';
@@ -13,7 +13,17 @@ import { idSchema, timeSchema } from '../http/validation.js';
 /** Pawl's own actors have these names in the audit log, so no token may take one. */
 const RESERVED_NAMES = ['pawl', 'local', 'agent', 'loop'];
 
-const callerSchema = z.object({ name: z.string(), role: roleSchema }).meta({ id: 'Caller' });
+export const PAWL_COMMAND = Symbol('PawlCommand');
+
+const bearerSchema = z.object({ name: z.string(), role: roleSchema });
+const callerSchema = bearerSchema
+  .extend({
+    command: z
+      .string()
+      .optional()
+      .describe("For an operator: what to type for `pawl`, where that is not on the server's PATH"),
+  })
+  .meta({ id: 'Caller' });
 const newTokenSchema = z.strictObject({
   name: textSchema(100).refine(
     (name) => !RESERVED_NAMES.includes(name),
@@ -21,7 +31,7 @@ const newTokenSchema = z.strictObject({
   ),
   role: roleSchema,
 });
-const tokenSchema = callerSchema
+const tokenSchema = bearerSchema
   .extend({
     id: idSchema,
     createdAt: timeSchema,
@@ -52,12 +62,16 @@ function issuedView({ token, secret }: IssuedToken): z.infer<typeof issuedSchema
 @Controller()
 @ApiTags('Tokens')
 export class TokenController {
-  constructor(private readonly tokens: TokenService) {}
+  constructor(
+    private readonly tokens: TokenService,
+    @Inject(PAWL_COMMAND) private readonly command: string | null,
+  ) {}
 
   @Get('me')
   @Route({ summary: "The caller's name and role", roles: EVERYONE, returns: callerSchema })
   me(@Caller() { name, role }: Bearer): z.infer<typeof callerSchema> {
-    return { name, role };
+    const { command } = this;
+    return { name, role, ...(role === 'operator' && command !== null && { command }) };
   }
 
   @Post('tokens')

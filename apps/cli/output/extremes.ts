@@ -24,12 +24,12 @@ export function extremeLines(tasks: readonly (Tally & { taskId: string })[]): Li
   ];
 }
 
-/** Over both arms. Nothing for an experiment that decides on something other than success. */
+/** Over both arms. Nothing for an experiment that is simulated, or decides on something other than success. */
 export async function extremesIn(
   { api, path }: Scope,
-  { id, primary, status }: Schemas['Experiment'],
+  { id, primary, status, simulated }: Schemas['Experiment'],
 ): Promise<Line[]> {
-  if (status !== 'finished' || primary !== 'objective_success') return [];
+  if (simulated || status !== 'finished' || primary !== 'objective_success') return [];
   // A role that may not read the pairs is told nothing.
   const pairs = await allPages((query) =>
     ok(api.GET('/projects/{name}/experiments/{id}/pairs', { params: { path: { ...path, id }, query } })),

@@ -4,10 +4,12 @@ import type { Logger } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
 import type { ApiOptions, RunningApi } from '#api/api';
 import { InfrastructureError } from '#core/errors';
+import type { Simulator } from '#simulator/simulator';
 import { Store } from '#store/store';
 import { WorkerMetrics } from '#worker/metrics';
 import { startWebhooks } from '#worker/webhooks';
 import type { RunningWorker } from '#worker/worker';
+import { commandOffPath } from '../own-command.js';
 import { openDatabase } from './database.js';
 import { CacheUpkeep } from '#sandbox/cache/upkeep';
 import { openHome } from './home.js';
@@ -23,6 +25,7 @@ export class Platform {
   private readonly metrics = new WorkerMetrics();
   private readonly closers: (() => Promise<void>)[] = [];
   private worker: RunningWorker | undefined;
+  private simulator: Promise<Simulator> | undefined;
 
   private constructor(
     readonly home: string,
@@ -49,6 +52,7 @@ export class Platform {
     const platform = new Platform(home, store, database.url, env, settings, log);
     platform.onClose(() => database.release());
     platform.onClose(() => store.close());
+    platform.onClose(async () => (await platform.simulator)?.close());
     if (logTo === 'stderr')
       collectDefaultMetrics({ register: platform.metrics.registry, eventLoopMonitoringPrecision: 100 });
     return platform;
@@ -69,7 +73,7 @@ export class Platform {
     const { store, home, env, log, metrics, databaseUrl } = this;
     const { redisUrl, providerConcurrency } = this.settings;
     const shared = { store, home, env, log, metrics, databaseUrl, redisUrl, providerConcurrency };
-    const worker = await startWorker({ ...shared, concurrency, runId });
+    const worker = await startWorker({ ...shared, concurrency, runId, simulator: () => this.simulatorUrl() });
     if (!runId) this.worker = worker;
     this.onClose(() => worker.stop());
     return worker;
@@ -95,7 +99,16 @@ export class Platform {
     return isClean;
   }
 
-  private async listen(options: Omit<ApiOptions, 'store' | 'log' | 'cache'>): Promise<RunningApi> {
+  /** Few workers ever need it, so it starts on first use. */
+  private async simulatorUrl(): Promise<string> {
+    const { startOwnSimulator } = await import('./own-simulator.js');
+    this.simulator ??= startOwnSimulator();
+    return (await this.simulator).url;
+  }
+
+  private async listen(
+    options: Omit<ApiOptions, 'store' | 'log' | 'cache' | 'command'>,
+  ): Promise<RunningApi> {
     const { startApi } = await import('#api/api');
     const { store, log, metrics } = this;
     const { requestsPerMinute, providerConcurrency } = this.settings;
@@ -105,7 +118,8 @@ export class Platform {
     };
     const process = { registry: metrics.registry, providerConcurrency, checkReady };
     const cache = new CacheUpkeep(this.home, this.env);
-    const api = await startApi({ ...options, store, log, cache, requestsPerMinute, process });
+    const command = await commandOffPath(this.env);
+    const api = await startApi({ ...options, store, log, cache, command, requestsPerMinute, process });
     this.onClose(() => api.close());
     return api;
   }

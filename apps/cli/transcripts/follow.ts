@@ -66,16 +66,22 @@ export async function followSessions(scope: Pick<Scope, 'api' | 'path'>, folder:
   }
 }
 
-/** Asks a user at a terminal whether to import the sessions that this repository has, and to keep up with them. */
-export async function offerImport(project: string): Promise<Line[]> {
+/** How many sessions of the user's the agents have saved for the repository around this folder. */
+export async function ownSessions(): Promise<number> {
   const saved = await new TranscriptFinder().savedIn(await worktreesAround(process.cwd()), process.env);
-  const own = saved.filter((found) => !whyNotOwn(found)).length;
-  if (
-    own === 0 ||
-    !(await confirm(`Import your ${formatCount(own, 'session')} in this repository, with secrets redacted?`))
-  )
-    return [];
-  const { lines } = await importTranscripts([], {});
-  const follows = await confirm('Import new ones too, while `pawl serve` runs?');
-  return follows ? [...lines, await setFollowing(project, true)] : lines;
+  return saved.filter((found) => !whyNotOwn(found)).length;
+}
+
+/** Asks a user at a terminal whether to import those sessions, and to keep up with them. True if they were imported. */
+export async function offerImport(
+  project: string,
+  count: number,
+  tell: (...lines: Line[]) => void,
+): Promise<boolean> {
+  const sessions = formatCount(count, 'session');
+  if (!(await confirm(`\nImport your ${sessions}? They stay on Pawl's server, with secrets redacted.`)))
+    return false;
+  await importTranscripts([], {});
+  if (await confirm('Import new ones too, while `pawl serve` runs?')) tell(await setFollowing(project, true));
+  return true;
 }

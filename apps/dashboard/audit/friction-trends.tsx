@@ -4,6 +4,7 @@ import { useUrlChoice } from '../data/url.js';
 import type { Metric } from '../experiments/labels.js';
 import { Simulated } from '../ui/badge.js';
 import { Chart } from '../ui/chart.js';
+import { Command } from '../ui/command.js';
 import { Segments } from '../ui/filters.js';
 import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
@@ -41,7 +42,7 @@ export function FrictionTrends({ friction, simulated }: Report): ReactNode {
     >
       {known.length === 0 ? (
         <Empty title="No trace in this window shows friction">
-          Bring in your own transcripts with <code>pawl session import</code>, or run a batch of the train
+          Bring in your own transcripts with <Command>session import</Command>, or run a batch of the train
           split.
         </Empty>
       ) : (

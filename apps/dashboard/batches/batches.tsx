@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { Simulated, State } from '../ui/badge.js';
+import { Command } from '../ui/command.js';
 import { ItemLink } from '../ui/links.js';
 import { Card, Meter, Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
@@ -40,7 +41,7 @@ export function Batches(): ReactNode {
   const list = useBatches();
   const empty = (
     <Empty title="No batch yet">
-      Start one here, or run <code>pawl eval solve all</code>, to see how the live harness does on each task.
+      Start one here, or run <Command>eval solve all</Command>, to see how the live harness does on each task.
     </Empty>
   );
   return (

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { ok } from '#api/client/client';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
+import { Command } from '../ui/command.js';
 import { Figure, Figures } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { number } from '../ui/text.js';
@@ -22,7 +23,7 @@ export function Queue(): ReactNode {
           </Figures>
           {queued > 0 && workers === 0 && (
             <p className="footnote">
-              No worker has taken these yet. If that lasts, start one with <code>pawl worker</code>.
+              No worker has taken these yet. If that lasts, start one with <Command>worker</Command>.
             </p>
           )}
         </>

@@ -1,5 +1,6 @@
 import { ApiError, createApi, ok } from '#api/client/client';
 import { visible } from '#core/format';
+import { pawlCommand } from './command.js';
 import { withControls } from './remedies.js';
 
 const TOKEN_KEY = 'pawl.token';
@@ -37,7 +38,7 @@ export function isUnauthorized(error: unknown): boolean {
 
 export function errorText(error: unknown): string {
   if (error instanceof TypeError && /fetch|network|load failed/i.test(error.message))
-    return "The server can't be reached. Is `pawl serve` running?";
+    return `The server can't be reached. Start it with \`${pawlCommand()} serve\`.`;
   return visible(withControls(error instanceof Error ? error.message : String(error)));
 }
 

@@ -1,12 +1,18 @@
 import { queryOptions, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { allPages, ok, type Schemas } from '#api/client/client';
 import { api, shown, storedToken } from './api.js';
+import { rememberCommand } from './command.js';
 import { useRead } from './read.js';
 
 /** Null when nobody has signed in. */
 export const callerQuery = queryOptions({
   queryKey: ['me'],
-  queryFn: async () => (storedToken() ? shown(await ok(api.GET('/me'))) : null),
+  async queryFn() {
+    if (!storedToken()) return null;
+    const caller = shown(await ok(api.GET('/me')));
+    rememberCommand(caller.command);
+    return caller;
+  },
 });
 
 export function useCaller(): UseQueryResult<Schemas['Caller'] | null> {

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useUrlChoice } from '../data/url.js';
+import { Command } from '../ui/command.js';
 import { Segments } from '../ui/filters.js';
 import { SectionLink } from '../ui/links.js';
 import { Page } from '../ui/page.js';
@@ -16,7 +17,7 @@ export function Experiments(): ReactNode {
   ) : (
     <Empty title="No experiment yet">
       Validate a <SectionLink to="modifications">modification</SectionLink>, or run{' '}
-      <code>pawl compare FILE</code>.
+      <Command>compare FILE</Command>.
     </Empty>
   );
   return (

@@ -15,15 +15,9 @@ import { Card, Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { Time } from '../ui/text.js';
 import { Comparison } from './comparison.js';
+import { CAUSES } from './labels.js';
 
 type Generation = Schemas['Generation'];
-
-const CAUSES: Record<Generation['cause'], string> = {
-  initial: 'Created',
-  apply: 'Applied',
-  revert: 'Reverted',
-  rollback: 'Rolled back',
-};
 
 export function Generations(): ReactNode {
   const live = useProject().data?.generation ?? 1;

@@ -5,6 +5,7 @@ import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';
 import { Action, type Run } from '../ui/action.js';
+import { Command } from '../ui/command.js';
 import { Diff } from '../ui/diff.js';
 import { ConcurrencyField } from '../ui/form.js';
 import { InForce } from '../ui/in-force.js';
@@ -107,7 +108,7 @@ export function Approve({ id, layer }: Pick<Schemas['Modification'], 'id' | 'lay
   if (layer === 'G')
     return (
       <p className="muted small">
-        Approve in a clone: <code>pawl modification approve {shortId(id)}</code>
+        Approve in a clone: <Command>modification approve {shortId(id)}</Command>
       </p>
     );
   return (

@@ -5,6 +5,7 @@ import { useMayPropose } from '../data/project.js';
 import { useList } from '../data/read.js';
 import { useUrlChoice } from '../data/url.js';
 import { Badge, State } from '../ui/badge.js';
+import { Command } from '../ui/command.js';
 import { Segments, Select } from '../ui/filters.js';
 import { ItemLink, SectionLink } from '../ui/links.js';
 import { Page } from '../ui/page.js';
@@ -59,7 +60,7 @@ export function Modifications(): ReactNode {
       <Empty title="None matches">Choose another state or layer.</Empty>
     ) : (
       <Empty title="No modification yet">
-        Propose one here, or let <code>pawl propose</code> draw some from the friction in your sessions.
+        Propose one here, or let <Command>propose</Command> draw some from the friction in your sessions.
       </Empty>
     );
   return (

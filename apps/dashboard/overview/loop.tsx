@@ -5,7 +5,7 @@ import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';
 import { Action } from '../ui/action.js';
-import { Simulated, State } from '../ui/badge.js';
+import { Badge, Simulated, State } from '../ui/badge.js';
 import { ConcurrencyField, Field, Options } from '../ui/form.js';
 import { ItemLink } from '../ui/links.js';
 import { Card } from '../ui/page.js';
@@ -77,6 +77,16 @@ export function LoopControl({ frozen, latest }: Loop): ReactNode {
 
 export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
   const simulated = useProject().data?.simulated;
+  const harness = useRead({ key: ['live harness'], watch: ['project'] }, (path) =>
+    ok(api.GET('/projects/{name}/harness', { params: { path } })),
+  ).data;
+  const isUndone = ({
+    outcome,
+    modificationId,
+  }: Pick<Schemas['Decision'], 'outcome' | 'modificationId'>): boolean =>
+    (outcome === 'applied' || outcome === 'kept') &&
+    harness !== undefined &&
+    !harness.modifications.some(({ id, partOfId }) => modificationId === id || modificationId === partOfId);
   const note = (
     <>
       {latest ? (
@@ -121,7 +131,11 @@ export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
               )}
               <p className="muted small">{reason}</p>
             </div>
-            <State is={outcome} />
+            {isUndone({ outcome, modificationId }) ? (
+              <Badge tone="plain">No longer live</Badge>
+            ) : (
+              <State is={outcome} />
+            )}
           </li>
         ))}
       </ol>

@@ -10,10 +10,12 @@ import { SectionLink } from '../ui/links.js';
 import { Card, Page } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { Time } from '../ui/text.js';
+import { LatestChange } from './latest-change.js';
 import { LoopCard, LoopControl, useLoop } from './loop.js';
 import { Performance } from './performance.js';
 import { RunningWork } from './running-work.js';
 import { StaleEvidence } from './stale-evidence.js';
+import { Tour } from './tour.js';
 
 export function Overview(): ReactNode {
   const project = useProject().data;
@@ -26,7 +28,7 @@ export function Overview(): ReactNode {
       title={`Generation ${generation} is live`}
       facts={
         <>
-          <Badge tone={frozen ? 'info' : 'good'}>{frozen ? 'Frozen' : 'Running'}</Badge>
+          {frozen && <Badge tone="info">Frozen</Badge>}
           <span>Agent: {'model' in agent && agent.model ? `${agent.kind}, ${agent.model}` : agent.kind}</span>
           <SectionLink to="modifications" search={{ state: 'active' }}>
             What is active
@@ -35,8 +37,10 @@ export function Overview(): ReactNode {
       }
       actions={loop.data && <LoopControl {...loop.data} />}
     >
+      {loop.data && <Tour run={loop.data.latest} />}
       <Loaded from={report}>{(data) => <Needs report={data} />}</Loaded>
       <StaleEvidence />
+      <LatestChange />
       <Performance />
       <div className="columns aside">
         <div className="stack">

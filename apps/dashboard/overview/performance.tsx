@@ -30,7 +30,7 @@ export function Performance(): ReactNode {
           <Measure points={generations} of="success" />
           <Measure
             points={generations}
-            of={generations.some(({ costUsd }) => costUsd) ? 'costUsd' : 'tokens'}
+            of={generations.some(({ costUsd }) => costUsd?.mean) ? 'costUsd' : 'tokens'}
           />
         </div>
       )}
@@ -46,7 +46,7 @@ function Measure({ points, of }: { points: Point[]; of: keyof typeof MEASURES })
   return (
     <Card
       title={title}
-      note="On the holdout, by generation, with 95% intervals"
+      note="All recent holdout trials of each generation, with 95% intervals"
       actions={<Simulated when={simulated} />}
     >
       {points.some((point) => point[of]) ? (

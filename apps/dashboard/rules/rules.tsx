@@ -3,6 +3,7 @@ import type { Schemas } from '#api/client/client';
 import { formatCount, formatUsd, shortId } from '#core/format';
 import { keptText } from '#core/sentences/rule';
 import { Simulated } from '../ui/badge.js';
+import { Command } from '../ui/command.js';
 import { ItemLink } from '../ui/links.js';
 import { Page } from '../ui/page.js';
 import { Empty, Loaded, Notice } from '../ui/states.js';
@@ -45,7 +46,7 @@ function RuleReport(report: Report): ReactNode {
       {rules.length > 0 && !isChecked && (
         <Notice tone="info">
           <span>
-            No rule has a check yet. In your repository, <code>pawl rules draft</code> writes some for you to
+            No rule has a check yet. In your repository, <Command>rules draft</Command> writes some for you to
             read.
           </span>
         </Notice>

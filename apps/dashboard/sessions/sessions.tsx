@@ -4,6 +4,7 @@ import { api } from '../data/api.js';
 import { useList } from '../data/read.js';
 import { useUrlChoice, useUrlParam } from '../data/url.js';
 import { Simulated, State } from '../ui/badge.js';
+import { Command } from '../ui/command.js';
 import { Search, Segments } from '../ui/filters.js';
 import { ItemLink } from '../ui/links.js';
 import { Page } from '../ui/page.js';
@@ -50,8 +51,8 @@ export function Sessions(): ReactNode {
       <Empty title="None matches">Search for other words of the prompt, or choose another kind.</Empty>
     ) : (
       <Empty title="No session yet">
-        Run <code>pawl ask PROMPT</code>, or bring in your own transcripts with{' '}
-        <code>pawl session import</code>.
+        Run <Command>ask PROMPT</Command>, or bring in your own transcripts with{' '}
+        <Command>session import</Command>.
       </Empty>
     );
   return (

@@ -2,6 +2,7 @@ import { Link, Navigate } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { useProjects } from '../data/project.js';
 import { Badge, Simulated } from '../ui/badge.js';
+import { Command } from '../ui/command.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { StandalonePage } from './standalone-page.js';
 
@@ -14,8 +15,8 @@ export function Projects(): ReactNode {
           if (!first)
             return (
               <Empty title="No project yet">
-                Run <code>pawl init</code> and then <code>pawl serve</code> in your repository, or try{' '}
-                <code>pawl demo</code>.
+                Run <Command>init</Command> and then <Command>serve</Command> in your repository, or try{' '}
+                <Command>demo</Command>.
               </Empty>
             );
           if (projects.length === 1)

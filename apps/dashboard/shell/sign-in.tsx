@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { errorText, isUnauthorized, signInWithCode, signInWithToken, storedToken } from '../data/api.js';
 import { useCaller } from '../data/project.js';
+import { Command } from '../ui/command.js';
 import { Field, fieldsOf } from '../ui/form.js';
 import { Loaded, Notice } from '../ui/states.js';
 import { StandalonePage } from './standalone-page.js';
@@ -43,7 +44,8 @@ function SignIn({ why }: { why?: string }): ReactNode {
     <StandalonePage title="Sign in">
       {problem && <Notice tone="bad">{problem}</Notice>}
       <p>
-        Run <code>pawl dashboard</code> where the server runs, and open the link that it prints.
+        Run <Command>dashboard</Command> where the server runs, and open the link that it prints. For the
+        demo, <code>npm start</code> prints one too.
       </p>
       <form className="stack" onSubmit={(event) => signIn.mutate(fieldsOf(event).token?.trim() ?? '')}>
         <Field label="Or paste a token" hint="It is exchanged for one that lasts a week, and is not kept.">

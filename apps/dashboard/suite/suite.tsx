@@ -8,6 +8,7 @@ import { useRead } from '../data/read.js';
 import { useUrlChoice, useUrlParam } from '../data/url.js';
 import { Trials } from '../trials/trial-table.js';
 import { Badge, Simulated, State } from '../ui/badge.js';
+import { Command } from '../ui/command.js';
 import { Search, Segments } from '../ui/filters.js';
 import { SectionLink } from '../ui/links.js';
 import { Card, Meter, Page } from '../ui/page.js';
@@ -101,7 +102,7 @@ function AllTasks({ tasks }: { tasks: Task[] }): ReactNode {
       <Empty title="None matches">Search for other words, or choose All.</Empty>
     ) : (
       <Empty title="The suite has no task">
-        Add task folders to it, or mine some from your history with <code>pawl eval mine</code>.
+        Add task folders to it, or mine some from your history with <Command>eval mine</Command>.
       </Empty>
     );
   return (

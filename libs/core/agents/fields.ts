@@ -13,7 +13,7 @@ export const modelFields = {
       'holds a credential; set the key in the environment instead',
     )
     .optional(),
-  /** Declares that `baseUrl` is the simulator, whose results are marked and count for nothing else. */
+  /** The model is a simulator, whose results are marked and count for nothing else. With no `baseUrl`, it is Pawl's own. */
   simulated: z.boolean().optional(),
 };
 

@@ -9,14 +9,19 @@ export interface Call {
   command: string;
 }
 
-type ToolUse = Omit<Call, 'command'>;
+interface ToolUse {
+  name: string;
+  input: object | string;
+}
 
 const BUILTIN_TOOLS = ['read', 'write', 'edit', 'bash'];
-/** The shell tools of Claude Code and Codex, each with the parameter that takes the command. */
-const SHELLS = [
-  { name: 'Bash', parameter: 'command' },
-  { name: 'exec_command', parameter: 'cmd' },
-  { name: 'shell_command', parameter: 'command' },
+/** The shell tools of Claude Code and Codex, each with the input that runs a command. */
+const SHELLS: { name: string; inputOf: (command: string) => ToolUse['input'] }[] = [
+  { name: 'Bash', inputOf: (command) => ({ command }) },
+  { name: 'exec_command', inputOf: (cmd) => ({ cmd }) },
+  { name: 'shell_command', inputOf: (command) => ({ command }) },
+  // Codex's newer models reach their tools through JavaScript.
+  { name: 'exec', inputOf: (cmd) => `text(await tools.exec_command(${JSON.stringify({ cmd })}))` },
 ];
 
 /** Puts a turn's calls to the tools that a request offers. Undefined if those can't do the work. */
@@ -31,7 +36,7 @@ export function toolsFor(
   return (calls) =>
     calls.length === 0
       ? []
-      : [{ name: shell.name, input: { [shell.parameter]: calls.map(({ command }) => command).join('\n') } }];
+      : [{ name: shell.name, input: shell.inputOf(calls.map(({ command }) => command).join('\n')) }];
 }
 
 export function read(path: string, range?: { offset: number; limit: number }): Call {

@@ -35,7 +35,7 @@ export function addDraft(group: Command): void {
       withSyncedProject((scope, project) => {
         if (!project)
           throw new InvalidInputError("Drafts are written into the suite's folder, so unset PAWL_PROJECT.");
-        return draft(scope, project.suiteDir, askModel === true);
+        return draftChecks(scope, project.suiteDir, askModel === true);
       }),
   );
   act(
@@ -76,7 +76,7 @@ function noteOn(one: Draft, { sessions, simulated }: Drafting): string {
   return `by a ${by}. Of ${tried}, ${counts.kept} kept it and ${counts.broken} broke it.${flag ? ` Look closely: it ${FLAGS[flag]}.` : ''}`;
 }
 
-async function draft(scope: Scope, suiteDir: string, asksModel: boolean): Promise<Result> {
+export async function draftChecks(scope: Scope, suiteDir: string, asksModel: boolean): Promise<Result> {
   const own = await readDraftFile(suiteDir);
   const body = { drafts: own.checks, dismissed: dismissedIds(own) };
   const request = (): Promise<Drafting> =>
@@ -114,10 +114,11 @@ async function draft(scope: Scope, suiteDir: string, asksModel: boolean): Promis
       ? 'The live harness has no instructions, so there is nothing to draft.'
       : fresh.length > 0
         ? `Wrote ${formatCount(fresh.length, 'draft')} to ${file}.`
-        : 'There is no new draft.',
+        : (rows.length > 0 || unasked === 0) && 'There is no new draft.',
     rows.length > 0 && `None is in force. Read ${file}, then: pawl rules keep ID..., or --all`,
+    rows.length > 0 && sessions === 0 && 'To try them on your past sessions: pawl session import',
     unasked > 0 &&
-      `No pattern fits ${formatCount(unasked, 'rule')}. To have a model try, at a cost: pawl rules draft --ask-model`,
+      `No pattern can check ${unasked} of ${formatCount(rules, 'rule')}. To have a model write checks, at a cost: pawl rules draft --ask-model`,
   ];
   return {
     json: { ...drafting, file, written: fresh.map(({ check }) => check.id), session: session ?? null },

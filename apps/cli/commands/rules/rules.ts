@@ -80,8 +80,7 @@ async function list(
   const isChecked = rules.some(({ check }) => check !== null);
   const next = [
     !isChecked && 'No rule has a check yet. To write some: pawl rules draft',
-    sessions === 0 &&
-      'There are no real sessions to look at yet. To take in past ones: pawl session import PATH',
+    sessions === 0 && 'There are no real sessions to look at yet. To take in past ones: pawl session import',
     isChecked && !testId && 'To find out which rules make a difference: pawl rules test',
   ].filter((line) => line !== false);
   return { json, lines: await show(reportBlocks(report), [...adoption, ...next], options) };

@@ -43,7 +43,10 @@ export function addMistakes(group: Command): void {
   );
 }
 
-async function listMistakes({ api, path }: Scope, query: { since: string; limit: number }): Promise<Result> {
+export async function listMistakes(
+  { api, path }: Scope,
+  query: { since: string; limit: number },
+): Promise<Result> {
   const json = await ok(api.GET('/projects/{name}/mistakes', { params: { path, query } }));
   const lines = json.items.flatMap(
     ({ what, signals, count, sessions, tokens, rule, examples }, at): Line[] => [

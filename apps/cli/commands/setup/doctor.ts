@@ -4,16 +4,18 @@ import { execa } from 'execa';
 import { ok } from '#api/client/client';
 import { describeAgent, isProgram } from '#core/agents/config';
 import { programOf } from '#core/agents/programs';
+import { needsSimulator } from '#core/agents/simulated';
 import { ConfigurationError, messageOf } from '#core/errors';
 import { formatCount } from '#core/format';
 import { installedVersion } from '#formats/agent-program';
 import { type LoadedProject, loadProject } from '#formats/project';
 import { findProjectFile } from '#formats/project-file';
-import { act, type Result } from '../../command.js';
+import { act, type Options, type Result } from '../../command.js';
 import { withCommands } from '../../output/remedies.js';
-import { Styled } from '../../output/terminal.js';
+import { print, Styled } from '../../output/terminal.js';
 import { withServer } from '../../project.js';
 import { homePath, openHome } from '../../server/home.js';
+import { interrupted } from '../../server/interrupt.js';
 
 const MIN_GIT = [2, 32] as const;
 
@@ -27,41 +29,51 @@ export function addDoctor(program: Command): void {
   act(
     program
       .command('doctor')
-      .description('check this machine and this project, and name the fix for each fault'),
+      .description(
+        'check this machine, start the agent and a grader at no cost, and name the fix for each fault',
+      ),
     doctor,
   );
 }
 
-async function doctor(): Promise<Result> {
+async function doctor({ json }: Options): Promise<Result> {
   const checks: Check[] = [];
-  const check = async (name: string, examine: () => Promise<string>): Promise<void> => {
-    checks.push(
-      await examine().then(
-        (detail) => ({ name, ok: true, detail }),
-        (error: unknown) => ({ name, ok: false, detail: withCommands(messageOf(error)) }),
-      ),
+  const check = async (name: string, examine: () => Promise<string>): Promise<boolean> => {
+    const result = await examine().then(
+      (detail) => ({ name, ok: true, detail }),
+      (error: unknown) => ({ name, ok: false, detail: withCommands(messageOf(error)) }),
     );
+    interrupted.throwIfAborted();
+    checks.push(result);
+    // A task's first set-up can take minutes, so each result shows as it comes.
+    if (!json)
+      print([
+        result.ok ? new Styled('green', 'ok    ') : new Styled('red', 'FAULT '),
+        name.padEnd(9),
+        result.detail,
+      ]);
+    return result.ok;
   };
   await check('Git', git);
-  await check('Sandbox', sandbox);
+  const hasSandbox = await check('Sandbox', sandbox);
   await check('Server', server);
   const file = findProjectFile(process.cwd());
   if (file) {
     const loading = loadProject(file);
     await check('Project', async () => suiteOf(await loading));
     const project = await loading.catch(() => undefined);
-    if (project) await check('Agent', () => agentOf(project));
+    if (project) {
+      const { rehearseAgent, rehearseGrader } = await import('./rehearsal.js');
+      await check('Agent', () => agentOf(project));
+      if (hasSandbox) {
+        await check('Session', () => rehearseAgent(project));
+        await check('Grader', () => rehearseGrader(project));
+      }
+    }
   }
   return {
     json: { ok: checks.every((item) => item.ok), node: process.version, checks },
-    lines: [
-      ...checks.map(({ name, ok: isOk, detail }) => [
-        isOk ? new Styled('green', 'ok    ') : new Styled('red', 'FAULT '),
-        name.padEnd(9),
-        detail,
-      ]),
-      ...(file ? [] : ['There is no pawl.yaml here. `pawl init` sets up a repository.']),
-    ],
+    lines: file ? [] : ['There is no pawl.yaml here. `pawl init` sets up a repository.'],
     isNegative: checks.some((item) => !item.ok),
   };
 }
@@ -118,6 +130,7 @@ async function agentOf({ registration: { agent, policy } }: LoadedProject): Prom
         `This machine has ${agent.kind} ${version}, and pawl.yaml asks for ${agent.version}.`,
       );
   }
+  if (needsSimulator(agent)) return `${describeAgent(agent)}, on Pawl's own simulator`;
   checkAgent(agent, process.env);
   if (agent.kind === 'command') return agent.kind;
   const { assumedPriceNotice } = await import('#core/money/price-list');

@@ -5,8 +5,9 @@ import { execa } from 'execa';
 import { Checkout } from '#formats/git/checkout';
 import { GitRepository } from '#formats/git/repository';
 import { loadSuite } from '#formats/suite';
-import { openDemoModel, registerDemo, SUITE } from '../../demo-project.js';
+import { demoModel, registerDemo } from '../../demo-project.js';
 import type { Connection } from '../../server/connect.js';
+import { STARTER_SUITE } from '../../starter-suite.js';
 import { LiveClient } from '../live-client.js';
 import { runChat } from './run-chat.js';
 
@@ -14,10 +15,9 @@ const TASK = 'build-slugify';
 
 /** A chat with the simulated model, in a throwaway repository, about one of the few tasks that it knows. */
 export async function runDemoChat(connection: Connection): Promise<void> {
-  const model = await openDemoModel({ maxUsd: 0 });
   const root = await mkdtemp(path.join(tmpdir(), 'pawl-chat-'));
   try {
-    await cp(path.join(SUITE, TASK, 'workspace'), root, { recursive: true });
+    await cp(path.join(STARTER_SUITE, TASK, 'workspace'), root, { recursive: true });
     const identity = [
       '-c',
       'user.name=Pawl',
@@ -28,13 +28,13 @@ export async function runDemoChat(connection: Connection): Promise<void> {
     ];
     for (const args of [['init'], ['add', '--all'], ['commit', '--no-verify', '--message=Start']])
       await execa('git', [...identity, ...args], { cwd: root });
-    const checkout = new Checkout(await GitRepository.at(root), SUITE);
-    const { tasks } = await loadSuite(SUITE, SUITE);
-    const opening = registerDemo(connection, model, 'chat-demo').then((scope) =>
+    const checkout = new Checkout(await GitRepository.at(root), STARTER_SUITE);
+    const { tasks } = await loadSuite(STARTER_SUITE, STARTER_SUITE);
+    const opening = registerDemo(connection, demoModel({ maxUsd: 0 }), 'chat-demo').then((scope) =>
       LiveClient.open({ scope, checkout }, {}),
     );
     await runChat(opening, tasks.find(({ id }) => id === TASK)?.spec.prompt.trim());
   } finally {
-    await Promise.all([model.close(), rm(root, { recursive: true, force: true })]);
+    await rm(root, { recursive: true, force: true });
   }
 }

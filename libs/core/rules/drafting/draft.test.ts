@@ -42,6 +42,7 @@ describe('a drafted check', () => {
       ['db/schema.sql + x', 'make models'],
       ['db/schema.sql + x'],
     ],
+    ['Run `mypy FILE` before you finish.', [EDIT, 'mypy src/a.py'], [EDIT, 'cat src/a.py']],
     ['Run the tests before you finish.', [EDIT, 'uv run pytest -q'], [EDIT, 'cat test']],
     [
       'Format the code before committing.\n\n```\nuv sync\nruff format .\n```',

@@ -10,7 +10,7 @@ const TOOLS =
   'pytest tox nox mypy pyright black isort flake8 pylint eslint oxlint prettier tsc jest vitest playwright gofmt gofumpt goimports golangci-lint rustfmt clang-format ctest rubocop rspec phpunit shellcheck swiftlint xcodebuild prek rm sudo curl wget sed awk cat grep rg';
 const PROGRAMS = new Set(`${RUNNERS} ${TOOLS}`.split(' '));
 const NEEDS_MORE = new Set(`${RUNNERS} run exec x tool compose`.split(' '));
-const PLACEHOLDER = /[<[{$…]|^\.\.\.$|path\/to/;
+const PLACEHOLDER = /[<[{$…]|^\.\.\.$|path\/to|^(?!HEAD$)[A-Z][A-Z_]+$/;
 const EXTENSION =
   /\.(?:mdx?|json|ya?ml|toml|lock|txt|sum|mod|xml|sql|s?css|html|[cm]?[jt]sx?|py|rs|go|rb|java|kt|swift|[ch](?:pp)?|sh|snap)$/;
 
