@@ -1,9 +1,12 @@
 import { availableParallelism } from 'node:os';
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** These files are short and slow. Vitest goes by size, and would leave them to run alone at the end. */
 const SLOW = /\/(demo|dashboard|faults|real-agents-rules)\.test\.ts$/;
+
+/** These mock a module, or import one that starts a server as it loads, so each needs a process of its own. */
+const ISOLATED = ['test/dashboard/**/*.test.ts', 'libs/runner/worktree/changes.test.ts'];
 
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
@@ -12,16 +15,29 @@ class SlowestFirst extends BaseSequencer {
   }
 }
 
+function project(test: TestProjectInlineConfiguration['test']): TestProjectInlineConfiguration {
+  return {
+    resolve: { conditions: ['pawl-source'] },
+    ssr: { resolve: { conditions: ['pawl-source'] } },
+    test: { setupFiles: ['test/support/each-file.ts'], testTimeout: 180_000, hookTimeout: 180_000, ...test },
+  };
+}
+
 export default defineConfig({
-  resolve: { conditions: ['pawl-source'] },
-  ssr: { resolve: { conditions: ['pawl-source'] } },
   test: {
-    include: ['{apps,libs,test}/**/*.test.ts'],
+    projects: [
+      // Loading Pawl and warming it up takes seconds, so one process runs many files in turn.
+      project({
+        name: 'shared',
+        include: ['{apps,libs,test}/**/*.test.ts'],
+        exclude: [...defaultExclude, ...ISOLATED],
+        isolate: false,
+      }),
+      project({ name: 'isolated', include: ISOLATED }),
+    ],
     reporters: ['default', './test/support/skip-reporter.ts'],
     // The tests keep the cores busy, so more workers than cores only make them slower.
     maxWorkers: Math.min(8, availableParallelism()),
     sequence: { sequencer: SlowestFirst },
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
   },
 });

@@ -2,15 +2,14 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { afterAll } from 'vitest';
 
 export type Files = Record<string, string | Uint8Array>;
 
 const cleanups: (() => unknown)[] = [];
 
-afterAll(async () => {
+export async function cleanUp() {
   for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
-});
+}
 
 /** Runs after the file's last test, in reverse order. */
 export function atEnd(cleanup: () => unknown) {
