@@ -14,8 +14,6 @@ export interface Backend {
    * that overlay. `engine` always starts from an image that podman or docker holds.
    */
   root: 'host' | 'host_or_image' | 'engine';
-  /** Throws if it works here, but not with an image. */
-  checkForImages?(env: NodeJS.ProcessEnv): Promise<void>;
   /** What the user should do, given the error with which that attempt failed. */
   fixFor(error: unknown): Promise<string>;
   /** Called once for each sandbox. Only the route's servers may be reached from it. */

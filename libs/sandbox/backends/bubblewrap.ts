@@ -4,8 +4,6 @@ import { readOnlyDevices } from '../filesystem/devices.js';
 import { type Layout, type Mount, UID } from '../filesystem/layout.js';
 import { bindInPlace, parentsFirst } from '../filesystem/mounts.js';
 import type { Overlay } from '../filesystem/overlay.js';
-import { runScript } from '../host-script.js';
-import { quote } from '../host.js';
 import { mountedInRoot } from '../images/mount-points.js';
 import { rootEmulation } from '../images/root-emulation.js';
 import { toolkitMounts } from '../images/toolkit.js';
@@ -19,20 +17,12 @@ export const bubblewrap: Backend = {
   name: 'bubblewrap',
   platforms: ['linux'],
   root: 'host_or_image',
-  checkForImages,
   fixFor: fixForNamespaces,
   open: inNamespaces(launcher),
 };
 
 /** Of root's rights, those over its own files. None lets it change a mount. */
 const ROOT_CAPABILITIES = ['CAP_DAC_OVERRIDE', 'CAP_FOWNER'];
-/** In a namespace of its own a command could move a mount point of its root after all. */
-const NO_NESTING = '--disable-userns';
-
-async function checkForImages(env: NodeJS.ProcessEnv): Promise<void> {
-  const { stdout } = await runScript(`exec ${quote(await requireProgram('bwrap', env))} --help`);
-  if (!stdout.includes(NO_NESTING)) throw new Error('a task with an image needs bubblewrap 0.8 or later');
-}
 
 /** Who a command is, and what its root holds. */
 interface Root {
@@ -67,7 +57,7 @@ async function imageRoot(layout: Layout, overlay: Overlay, options: SandboxOptio
   return {
     wrapper: ['/bin/sh', '-c', 'exec "$@" 9<"$0"', filter],
     options: [
-      ['--uid', '0', '--gid', '0', '--seccomp', '9', '--hostname', 'localhost', NO_NESTING],
+      ['--uid', '0', '--gid', '0', '--seccomp', '9', '--hostname', 'localhost'],
       ROOT_CAPABILITIES.flatMap((name) => ['--cap-add', name]),
       ['--bind', join(overlay.merged, 'root'), '/'],
     ].flat(),
@@ -91,7 +81,8 @@ async function launcher(layout: Layout, options: SandboxOptions): Promise<Launch
   const covers = root.mounts.filter(({ kind }) => kind === 'cover').map(({ target }) => target);
   const words = [
     ['--unshare-all', '--unshare-user', ...(layout.sharesNetwork ? ['--share-net'] : [])],
-    ['--cap-drop', 'ALL', ...root.options],
+    // In a user namespace of its own, a command could move its mount points and reach more of the kernel.
+    ['--disable-userns', '--cap-drop', 'ALL', ...root.options],
     // With its own init, bubblewrap would exit before the sandbox's other processes are dead.
     ['--as-pid-1', '--die-with-parent', '--new-session', '--info-fd', '4'],
     ['--proc', '/proc', '--dev', '/dev', '--chdir', '/'],

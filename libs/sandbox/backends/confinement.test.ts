@@ -166,6 +166,14 @@ describeEachLevel(
       expect(stdout).toMatch(/^(ran)+$/);
     });
 
+    test("can't make a user namespace", async () => {
+      const { sh } = await openTestSandbox({ level });
+      expect(await sh('unshare --user echo nested')).toMatchObject({
+        stdout: '',
+        stderr: expect.stringContaining('unshare failed'),
+      });
+    });
+
     test('may mount a file below /etc', async () => {
       const { sh } = await openTestSandbox({ level, mounts: [{ path: '/etc/shells', writable: false }] });
       expect((await sh('cat /etc/shells')).stdout).toBe(await readFile('/etc/shells', 'utf8'));

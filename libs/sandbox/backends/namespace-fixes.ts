@@ -17,6 +17,7 @@ export async function fixForNamespaces(error: unknown): Promise<string> {
       : `Install util-linux, and put its ${error.program} on PATH.`;
   }
   const problem = messageOf(error);
+  if (problem.includes('Unknown option')) return 'This level needs bubblewrap 0.8 or later.';
   if (problem.includes('unrecognized option'))
     return `This level needs util-linux 2.36. ${INSTALL_BUBBLEWRAP}`;
   if (/bash: (No such file|not found)|bash ENOENT|failed to execute bash/.test(problem))

@@ -68,10 +68,7 @@ export async function chooseIsolation(
     : able;
   const reasons: string[] = [];
   for (const backend of backends) {
-    const isForImage = roots && !roots.includes('host');
-    const problem =
-      (await problemWith(backend, env, cache)) ??
-      (isForImage ? await backend.checkForImages?.(env).then(() => undefined, messageOf) : undefined);
+    const problem = await problemWith(backend, env, cache);
     if (!problem) return backend.name;
     reasons.push(`${backend.name}: ${problem}`);
   }
