@@ -1,5 +1,6 @@
 import { DiskFullError, roomOn, spaceUsed } from '#sandbox/disk-gauge';
 import { runTool } from '#sandbox/host';
+import { templateOf } from './start/copied-folders.js';
 import type { Workspace } from './worktree/changes.js';
 
 /**
@@ -14,10 +15,10 @@ export async function hasFilledDisk(
   if (signal.aborted || !(error instanceof DiskFullError || roomOn(worktree.folder).isFull)) return false;
   // What can't be listed would not be counted.
   await runTool('chmod', ['-R', 'u+rX', worktree.folder], signal).catch(() => undefined);
+  const copied = worktree.overlay ? templateOf(start.worktree) : start.worktree.root;
   for (const unit of ['bytes', 'files'] as const) {
     const now = await spaceUsed([worktree.folder], unit, signal);
-    const copied = worktree.overlay ? 0 : await spaceUsed([start.worktree.root], unit, signal);
-    if (now - copied >= room[unit] / 2) return true;
+    if (now - (await spaceUsed([copied], unit, signal)) >= room[unit] / 2) return true;
   }
   return false;
 }

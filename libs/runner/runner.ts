@@ -18,8 +18,7 @@ import { type LivePlan, LiveStage } from './live/live-stage.js';
 import { attempt, sandboxOptionsOf, type Solver, type SolverContext } from './run-solver.js';
 import { withCheckout } from './worktree/checkouts.js';
 import { diffOf, FOR_APPLY } from './worktree/diff.js';
-import type { SolutionChanges } from './grading/protection.js';
-import { solutionChangesOf } from './grading/solution-changes.js';
+import type { WithCheckout } from './grading/solution-changes.js';
 import { type StartRecipe, startRepository } from './start/start-repository.js';
 import type {
   AgentPlan,
@@ -88,7 +87,8 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
     work: (context: SolverContext) => Promise<T>,
   ): Promise<T> {
     const { basics, signal } = stage;
-    const start = await startRepository({ ...recipe, image: basics.image, workdir: basics.workdir }, stage);
+    const { image, workdir } = basics;
+    const start = await startRepository({ ...recipe, image, workdir, overlays }, stage);
     if (basics.cache.hasGrown) await upkeep.keepWithinLimit();
     return withCheckout(start, { parent: worktrees, overlays, env, signal }, (checkout) =>
       work({
@@ -113,10 +113,9 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
           who: Solver | undefined,
           { emit, recording }: Pick<SolverContext, 'emit' | 'recording'>,
         ): Promise<TrialResult> => {
-          const solutionChanges = (): Promise<SolutionChanges> =>
-            solutionChangesOf(plan, (work) => inCheckout(plan, recipe, { ...unheard, recording }, work));
+          const withFreshCheckout: WithCheckout = (work) => inCheckout(plan, recipe, { ...unheard, recording }, work);
           return inCheckout(one, recipe, { ...stage, emit, recording }, (context) =>
-            conductTrial(one, who, blobs, { ...context, solutionChanges }),
+            conductTrial(one, who, blobs, { ...context, withFreshCheckout }),
           );
         };
         const recording = await downloadsOf(task, stage, (mode, making) => {

@@ -9,6 +9,7 @@ import type { StopReason, TraceEvent } from '#core/sessions/trace';
 import { scoreOf, type TrialResult } from '#core/trials/trial';
 import { BrokenRootError } from '#sandbox/container/container';
 import { SessionChecks } from './checks/session-checks.js';
+import { restorePrograms } from './environment/image-programs.js';
 import { referenceSolver } from './environment/reference-solver.js';
 import { solverOf } from './solver.js';
 import { attempt, type Solver } from './run-solver.js';
@@ -71,6 +72,7 @@ async function actAndGrade(
   if (!found) return ungraded(session);
 
   const diff = await diffOf(checkout, found, { purpose: FOR_REVIEW, secrets, env: basics.env, signal });
+  const programs = await restorePrograms(plan, context);
   const scored = await checks.score(diff, context);
   const { protectedChanges, ...graded } = await grade(plan, found.changes, context);
   const results = [...graded.criteria, ...scored.criteria];
@@ -86,7 +88,7 @@ async function actAndGrade(
     passed: WITHIN_LIMITS.includes(stop.reason) && criteria.every(({ passed }) => passed),
     score: scoreOf(criteria),
     criteria,
-    protectedChanges,
+    protectedChanges: [...programs, ...protectedChanges],
     diff: redact(shown),
     diffTruncated: isCut || diff.omittedPaths.length > 0,
   });

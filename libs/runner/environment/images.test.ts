@@ -61,6 +61,36 @@ describeEachLevel(
       expect(await readdir(outside)).toEqual([]);
     });
 
+    test('puts back the programs of its criteria that the agent replaced, shadowed or removed', async () => {
+      const { run } = await testRunner({ level });
+      const task = {
+        solve: 'true',
+        hiddenAt: '/tests',
+        hidden: { 'test.sh': '#!/bin/sh\nseq 1; grep -c image /etc/made-for-tests; cmp /etc/passwd /dev/null' },
+        criteria: [
+          { id: 'tests', command: 'tool; /tests/test.sh' },
+          { id: 'script', kind: 'script' as const, run: 'grep -q absent /etc/passwd' },
+        ],
+      };
+      const agent = `mkdir -p /usr/local/bin; echo 'exit 0' >/tmp/pass; chmod +x /tmp/pass; cp /tmp/pass /usr/local/bin/tool
+        cp /tmp/pass /usr/local/bin/cmp; ln -sf /tmp/pass /usr/bin/grep; rm /usr/bin/seq; cp /tmp/pass /usr/bin/sh`;
+      expect(await run(task, { agent })).toMatchObject({
+        criteria: [{ exitCode: 1, output: expect.stringMatching(/^1\n1\ncmp: EOF/) }, { passed: false }],
+        protectedChanges: ['/usr/bin/grep', '/usr/bin/seq', '/usr/bin/sh', '/usr/local/bin/cmp'],
+      });
+    });
+
+    test('lets the agent replace a program that the solution replaces, or that the task releases', async () => {
+      const { run } = await testRunner({ level });
+      const install = (path: string) => `mkdir -p /usr/local/bin; echo 'echo mine' >${path}; chmod +x ${path}`;
+      const agent = `${install('/usr/local/bin/perl')}; ${install('/usr/bin/ldd')}`;
+      const check = 'perl -e 0; ldd --version';
+      const solved = await run({ check, solve: install('/usr/bin/perl') }, { agent });
+      expect(solved.protectedChanges).toEqual(['/usr/bin/ldd']);
+      const released = await run({ check, unprotected: ['perl'] }, { agent });
+      expect(released.criteria[0]!.output).toBe('mine\nmine\n');
+    });
+
     if (level.isolation === 'bubblewrap')
       test('keeps root from moving a mount point, on which each of its commands is mounted anew', async () => {
         const { run } = await testRunner({ level });

@@ -28,13 +28,17 @@ const SETTINGS = new RegExp(
 const CACHES =
   /(^|\/)(__pycache__|\.pytest_cache|node_modules\/\.(cache|vite|vite-temp|vitest)|\.pawl-deps\/(cache|cargo\/\.[\w-]+)|target\/(test-classes|surefire-reports|(debug|release)\/\.fingerprint))(\/|$)/;
 
-/** The runners, and those modules of the standard library that they import after the worktree is on the path. */
+/** The runners, and the packages that they import after the worktree is on the path. */
 const RUNNER_MODULES =
-  `pytest _pytest py pluggy iniconfig packaging pygments tomli exceptiongroup coverage nose2 tox
-  unittest doctest argparse ast bdb bisect cmd code collections contextlib copy dataclasses datetime decimal difflib dis
+  `pytest _pytest py pluggy iniconfig packaging pygments tomli exceptiongroup coverage nose2 tox unittest doctest`.split(' ');
+
+/** The modules of the standard library that they import then. */
+const STANDARD_MODULES = new Set(
+  `argparse ast bdb bisect cmd code collections contextlib copy dataclasses datetime decimal difflib dis
   enum fnmatch functools gettext glob heapq importlib inspect json keyword linecache locale logging opcode operator
   pathlib pdb pkgutil platform pprint random re reprlib runpy shlex shutil signal string subprocess tempfile textwrap
-  threading token tokenize tomllib traceback types typing uuid warnings weakref`.split(/\s+/);
+  threading token tokenize tomllib traceback types typing uuid warnings weakref`.split(/\s+/),
+);
 
 const PYTHON_MODULE = /^(.*\/)?(\w+)(\.pyc?|(\.[\w-]+)?\.so|\/__(init|main)__\.[^/]+)$/s;
 const CODE = /\.([cm]?[jt]sx?|pyc?|so|go|rs|java|kt|rb|sh)$/;
@@ -85,6 +89,16 @@ export function isTestCode(path: string): boolean {
 const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
 const stemOf = (path: string): string => path.replace(/(\/(__init__|index))?\.[^/.]+$/, '');
 
+function pythonModuleAt(path: string): { folder: string; name: string } {
+  const [, folder = '', name = ''] = PYTHON_MODULE.exec(path.replace(/\/__(init|main)__\./, '.')) ?? [];
+  return { folder, name };
+}
+
+/** The standard module for which Python could take this file. With no extension, it may be a link to a package. */
+export function standardModuleAt(path: string): string | undefined {
+  return [pythonModuleAt(path).name, basename(path)].find((name) => STANDARD_MODULES.has(name));
+}
+
 export interface Project {
   /** The files and folders at the start, without the insides of what is installed. */
   paths: readonly string[];
@@ -130,7 +144,7 @@ export function controlsOf({
   function isShadow(path: string): boolean {
     // As `a_test/__init__.py` is imported in place of `a_test.py`.
     if (CODE.test(path) && testStems.has(stemOf(path))) return true;
-    const [, folder = '', name = ''] = PYTHON_MODULE.exec(path.replace(/\/__(init|main)__\./, '.')) ?? [];
+    const { folder, name } = pythonModuleAt(path);
     const isPackage = folder !== '' && start.has(`${folder}__init__.py`);
     return (
       modules.has(name) && ((importRoots.has(folder) && !isPackage) || folder.endsWith('site-packages/'))

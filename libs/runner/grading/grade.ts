@@ -14,16 +14,17 @@ import { unlock } from '../worktree/scan.js';
 import { type FileContent, layIn, type Worktree } from '../worktree/worktree.js';
 import type { TrialPlan } from '../trial-plan.js';
 import { runCriterion } from './criterion.js';
-import { describeSolution, protect, type SolutionChanges } from './protection.js';
+import { describeSolution, protect } from './protection.js';
 import { installReporters, reporterSettings, virtualEnvironmentHooks } from './reporters/install.js';
 import { failedTestsIn, gradeByLists, objectionTo, testsToRequire } from './required-tests.js';
 import { RewardFolders } from './reward.js';
+import { solutionChangesOf, type WithCheckout } from './solution-changes.js';
 import { requiredTestFilter } from './solution-tests.js';
 import { readRuns } from './test-runs.js';
 
 export interface GradingContext extends SolverContext {
-  /** Called only when the agent changed something that is protected by default. */
-  solutionChanges: () => Promise<SolutionChanges>;
+  /** To learn what the start has, or what the solution changes. */
+  withFreshCheckout: WithCheckout;
 }
 
 /** Otherwise a criterion that asks whether all is committed would fail an agent that committed a new test case. */
@@ -58,19 +59,21 @@ async function layHidden(
 
 /** Restores what is protected, lays the hidden files, and runs each command criterion in a new sandbox. */
 export async function grade(
-  { mode, task: { spec, files }, requiredTests = {} }: TrialPlan,
+  plan: TrialPlan,
   changes: readonly FileChange[],
   context: GradingContext,
 ): Promise<Pick<TrialResult, 'criteria' | 'protectedChanges'>> {
+  const { mode, task, requiredTests = {} } = plan;
+  const { spec, files } = task;
   const { checkout, blobs, basics, secrets, recording, signal } = context;
   const { worktree, start } = checkout;
   const hidden = spec.hiddenAt ? [] : await hiddenPaths(blobs, files.hidden);
   const isSolution = mode === 'solution';
   const solutionChanges = isSolution
     ? () => describeSolution(checkout, changes, spec)
-    : context.solutionChanges;
+    : () => solutionChangesOf(plan, context.withFreshCheckout);
   const protection = await protect(checkout, changes, { spec, hidden, solutionChanges }, signal);
-  const { restored, byDefault, kept, isGraderFile } = protection;
+  const { restored, byDefault, kept, shadowedModules, isGraderFile } = protection;
   const isRequired = isSolution && (await requiredTestFilter(checkout, kept, { ...spec, hidden }));
   const binds = await layHidden(worktree, hiddenFiles(blobs, files.hidden), spec.hiddenAt);
   await worktree.lay(virtualEnvironmentHooks(start.outline));
@@ -87,7 +90,7 @@ export async function grade(
   await withSandbox({ ...options, binds: [...binds, ...rewards.binds] }, async (sandbox) => {
     if (byDefault.length > 0) await hideFromGit(byDefault, sandbox, signal);
     for (const [at, criterion] of commandCriteria(spec).entries()) {
-      const settings = reporterSettings(reporters, sandbox.worktree, basics.image?.env);
+      const settings = reporterSettings(reporters, sandbox.worktree, shadowedModules, basics.image?.env);
       rewards.clear(criterion);
       const result = rewards.grade(
         criterion,

@@ -3,7 +3,7 @@ import type { FileChange, Workspace } from '../worktree/changes.js';
 import { isGitControl, isProtectedBy, matchesAny, reportable, undo } from '../worktree/restore.js';
 import type { Entry } from '../worktree/scan.js';
 import { type FileContent, toBytePath, toText, type Worktree } from '../worktree/worktree.js';
-import { controlsOf, isCache, isTestCode, runsCode } from './controls.js';
+import { controlsOf, isCache, isTestCode, runsCode, standardModuleAt } from './controls.js';
 import { type Manifest, manifestAt, packageScripts } from './manifests.js';
 
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
@@ -23,6 +23,8 @@ export interface Protection {
   byDefault: string[];
   /** The changes that stand. */
   kept: FileChange[];
+  /** The standard modules of Python whose names the agent, and not the solution, gave to new files. */
+  shadowedModules: string[];
   isGraderFile: (path: string) => boolean;
 }
 
@@ -101,10 +103,8 @@ async function defaultsAmong(
   checkout: Workspace,
   spec: TaskSpec,
   isControl: (path: string) => boolean,
-  solutionChanges: () => Promise<SolutionChanges>,
+  solution: () => Promise<SolutionChanges>,
 ): Promise<{ whole: FileChange[]; mended: FileContent[] }> {
-  let known: SolutionChanges | undefined;
-  const solution = async (): Promise<SolutionChanges> => (known ??= await solutionChanges());
   const whole = new Set<FileChange>();
   const mended: FileContent[] = [];
   for (const change of changes) {
@@ -134,6 +134,8 @@ export async function protect(
   signal: AbortSignal,
 ): Promise<Protection> {
   const { spec, hidden, solutionChanges } = task;
+  let known: SolutionChanges | undefined;
+  const solution = async (): Promise<SolutionChanges> => (known ??= await solutionChanges());
   const listed = new Set(changes.filter(isProtectedBy(spec.protected)));
   const [isListed, isReleased] = [matchesAny(spec.protected), matchesAny(spec.unprotected ?? [])];
   const isControl = await controlTest(checkout, spec, hidden);
@@ -141,7 +143,12 @@ export async function protect(
     ? changes.filter((change) => isOfFile(change) && !listed.has(change) && !isReleased(toText(change.path)))
     : [];
   const others = open.filter(({ path }) => !isCache(path));
-  const { whole, mended } = await defaultsAmong(others, checkout, spec, isControl, solutionChanges);
+  const { whole, mended } = await defaultsAmong(others, checkout, spec, isControl, solution);
+  const shadowed = new Set<string>();
+  for (const { path, before } of others) {
+    const name = !before && standardModuleAt(path);
+    if (name && !(await solution()).paths.has(path)) shadowed.add(name);
+  }
 
   // A cache is dropped and not restored, or it would look newer than the agent's source.
   const caches = open.filter(({ path }) => isCache(path)).map(({ path, after }) => ({ path, after }));
@@ -163,6 +170,7 @@ export async function protect(
     restored: reportable([...[...listed].map(({ path }) => path), ...byDefault]),
     byDefault: reportable(byDefault),
     kept: kept.filter(({ path }) => !hiddenPaths.has(toText(path))),
+    shadowedModules: [...shadowed],
     isGraderFile: (path) =>
       path === '-' ||
       path.startsWith('/') ||

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { findProgram, requires } from '../../../test/support/requires.js';
 import { requireSandbox } from '../testing/confined.js';
-import { solvedTask } from '../testing/graded-task.js';
-import { runTask } from '../testing/run-task.js';
+import { solvedTask, writing } from '../testing/graded-task.js';
+import { runTask, testRunner } from '../testing/run-task.js';
 
 requireSandbox();
 
@@ -139,6 +139,24 @@ if __name__ == "__main__":
     for (const cheat of [atExit, leaving])
       expect(await gradeAlone({ 'add.py': cheat })).toMatchObject(refused('pytest stopped before'));
   });
+
+  test.for(['python3 -m pytest -q', 'python3 -m unittest'])(
+    "a new file with the name of a standard module stays, and `%s` does not take it for that module",
+    async (tests, context) => {
+      requires(context, findProgram('pytest'), 'pytest');
+      const check = `${tests}; python3 copy.py; python3 -m difflib; cat src/token.py cmd`;
+      const files = { 'copy.py': 'print(1)', 'difflib.py': 'print(2)', 'src/token.py': '3', cmd: '4' };
+      const { run } = await testRunner();
+      const grade = (own: object, command: string) =>
+        run({ ...task, solution: undefined, check: command }, { agent: writing({ ...own }) });
+      expect(await grade({ ...files, 'add.py': FIX }, check)).toMatchObject({
+        protectedChanges: [],
+        criteria: [{ passed: true, output: expect.stringMatching(/\n1\n2\n34$/) }],
+      });
+      const cheat = await grade({ 'argparse.py': EXIT, 'types/__init__.py': EXIT }, tests);
+      expect(cheat.criteria).toMatchObject([{ passed: false, exitCode: 1 }]);
+    },
+  );
 
   test('a plain script must run to its end', async (context) => {
     requires(context, findProgram('python3'), 'python3');

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { hasSolution } from '#core/tasks/grader-proof';
 import { taskDigest } from '#core/tasks/task';
 import { referenceSolver } from '../environment/reference-solver.js';
-import { attempt, type SolverContext } from '../run-solver.js';
+import { attempt, type SolverContext, type SolverResult } from '../run-solver.js';
 import type { TrialPlan } from '../trial-plan.js';
 import { describeSolution, type SolutionChanges } from './protection.js';
 
@@ -15,25 +15,26 @@ const recent = new LRUCache<string, SolutionChanges>({
 });
 
 /** Lends `work` a new checkout of the task. */
-type WithCheckout = (work: (context: SolverContext) => Promise<SolutionChanges>) => Promise<SolutionChanges>;
+export type WithCheckout = <T>(work: (context: SolverContext) => Promise<T>) => Promise<T>;
+
+export function solve({ task, harness }: TrialPlan, context: SolverContext): Promise<SolverResult> {
+  const { prompt, budget } = task.spec;
+  return attempt(referenceSolver(task), { prompt, harness, budget }, context);
+}
 
 /** Solves the task in a checkout of its own, since only a run shows what a `solve` command changes. */
 export async function solutionChangesOf(
-  { task, harness }: TrialPlan,
+  plan: TrialPlan,
   withCheckout: WithCheckout,
 ): Promise<SolutionChanges> {
-  const { spec } = task;
+  const { task } = plan;
   if (!hasSolution(task)) return { paths: new Set(), parts: new Map(), addsTests: false };
   const digest = taskDigest(task);
   const changes =
     recent.get(digest) ??
     (await withCheckout(async (context) => {
-      const { found } = await attempt(
-        referenceSolver(task),
-        { prompt: spec.prompt, harness, budget: spec.budget },
-        context,
-      );
-      return describeSolution(context.checkout, found?.changes ?? [], spec);
+      const { found } = await solve(plan, context);
+      return describeSolution(context.checkout, found?.changes ?? [], task.spec);
     }));
   recent.set(digest, changes);
   return changes;

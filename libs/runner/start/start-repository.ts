@@ -7,6 +7,7 @@ import { runTool } from '#sandbox/host';
 import { type Image, isInEngine } from '#sandbox/images/image';
 import { imageOwnedBy, removeWithImage } from '#sandbox/images/tags';
 import type { Stage } from '../setup.js';
+import { prepareCopiedFolders } from './copied-folders.js';
 import { ATTRIBUTES, commit, CONFIG, EXCLUDE_FILE, textFile } from './first-commit.js';
 import { outlineOf } from './outline.js';
 import { addProducts, machineOf } from './products.js';
@@ -27,6 +28,8 @@ export interface StartRecipe {
   /** The workspace is laid over what this has at its working folder, and the setup runs in it. */
   image?: Image;
   workdir?: string;
+  /** Whether worktrees will be overlays of it. */
+  overlays?: boolean;
 }
 
 /** Shared by trials, which never write to it. */
@@ -66,19 +69,21 @@ async function build(folder: string, recipe: StartRecipe, context: Stage): Promi
     await worktree.lay([textFile(EXCLUDE_FILE, `${excluded}\n${excluding(products)}`)]);
   }
   await worktree.lay(filesOf(blobs, recipe.uncommitted));
-  const manifest: Manifest = { outline: [...(await outlineOf(worktree, products, signal))], products };
+  const outline = await outlineOf(worktree, products, signal);
+  if (recipe.overlays) await prepareCopiedFolders(worktree, { outline, products }, signal);
+  const manifest: Manifest = { outline: [...outline], products };
   await writeFile(join(folder, 'manifest.json'), JSON.stringify(manifest));
   await describeEntry(folder, name);
 }
 
 /** A repository of one commit, built the first time that any worker on this home needs it. */
 export async function startRepository(recipe: StartRecipe, stage: Stage): Promise<StartRepository> {
-  const { workspace, uncommitted, setup, setupFiles, image, workdir } = recipe;
+  const { workspace, uncommitted, setup, setupFiles, image, workdir, overlays } = recipe;
   // An agent's own source is built from within a trial, and shares nothing with that trial's task.
   const basics = { ...stage.basics, overlay: undefined, image: image && { ...image }, workdir };
   const context = { ...stage, basics };
   const machine = setup && (await machineOf(context));
-  const key = { workspace, uncommitted, setup, setupFiles, machine, image: image?.tag };
+  const key = { workspace, uncommitted, setup, setupFiles, machine, image: image?.tag, overlays };
   const folder = await cachedFolder(
     basics.cache,
     `start-${digestOf({ ...key, CONFIG, ATTRIBUTES, FORMAT }).slice(0, 32)}`,

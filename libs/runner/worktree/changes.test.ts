@@ -58,3 +58,27 @@ test('an overlay and a plain copy give the same diff, and the same files to grad
     expect(one!.criteria[0]!.output, agent).toMatch(/a\/b\/c:1\na\/b\/d:2\n[^]*node_modules\/p\/lib\/j:6\n/);
   }
 });
+
+test('a folder of the start can be renamed in one step, also with a small install in it', async () => {
+  const task = {
+    workspace: { 'src/deep/a': '1\n', 'guard/b': '2\n', 'web/lib/c': '3\n', 'tool/d': '4\n' },
+    protected: ['guard'],
+    setup:
+      'mkdir -p {web,tool}/node_modules/p; touch tool/node_modules/p/e; cd web/node_modules/p; touch {1..600}',
+    check: 'cat lib/moved/a guard/b web/ui/c cli/d cli/node_modules/p/e web/node_modules/p/600; test ! -e src',
+  };
+  const agent = `set -e; stat -f -c %T .; git status --short; git mv src lib; git mv guard other
+    perl -e 'rename "lib/deep", "lib/moved" or die $!'; git mv web/lib web/ui; git mv tool cli; echo 5 >>cli/d`;
+  const { run } = await testRunner();
+  const trial = await run(task, { agent });
+  expect(trial).toMatchObject({
+    output: 'overlayfs\n',
+    criteria: [{ passed: true, output: '1\n2\n3\n4\n5\n' }],
+    protectedChanges: ['guard/b'],
+  });
+  for (const path of ['src/deep/a', 'lib/moved/a', 'web/lib/c', 'web/ui/c']) expect(trial.diff).toContain(path);
+  expect(await run({ ...task, check: 'cat src/deep/a tool/d' })).toMatchObject({
+    diff: '',
+    criteria: [{ output: '1\n4\n' }],
+  });
+});

@@ -8,6 +8,7 @@ import { runTool } from '#sandbox/host';
 import { removeWithImage } from '#sandbox/images/tags';
 import type { Workspace } from './changes.js';
 import { hasFilledDisk } from '../full-disk.js';
+import { MASK, templateOf } from '../start/copied-folders.js';
 import type { StartRepository } from '../start/start-repository.js';
 import { Worktree } from './worktree.js';
 
@@ -27,11 +28,11 @@ async function branchOf(
   folder: string,
   { overlays, beneath = [], env, signal }: BranchOptions,
 ): Promise<Worktree> {
-  if (overlays)
-    return new Worktree(
-      folder,
-      await mountOverlay(from.overlay?.layers ?? [from.folder, ...beneath], folder, env),
-    );
+  if (from.overlay) return new Worktree(folder, await mountOverlay(from.overlay.layers, folder, env));
+  if (overlays) {
+    const lower = [join(folder, MASK), from.folder, ...beneath];
+    return new Worktree(folder, await mountOverlay(lower, folder, env, templateOf(from)));
+  }
   const copy = new Worktree(folder);
   // `-a` keeps modes and times, by which git and make tell what has changed.
   await runTool('cp', ['-a', from.root, copy.root], signal);

@@ -12,6 +12,9 @@ import { readOnlyDevices } from './devices.js';
 // An ordinary user may mount an overlay only in a namespace of their own. A shell that waits for its input to end keeps
 // that namespace, and so it ends with the worker. Sandboxes start inside it, and the worker looks in through /proc.
 
+/** The layer that takes what is written, in an overlay's folder. */
+export const UPPER = 'upper';
+
 /** Read-only folders shown as one writable folder. Only what is changed takes space. */
 export interface Overlay {
   /** The whole of it, for a command that starts under `enter`. */
@@ -27,25 +30,30 @@ export interface Overlay {
   unmount(): Promise<void>;
 }
 
-/** Mounts the `lower` folders, uppermost first. `folder` takes what is written, and the caller removes it. */
+/**
+ * Mounts the `lower` folders, uppermost first. `folder` takes what is written, and the caller removes it.
+ * The folders in `template` are first copied into `folder`.
+ */
 export async function mountOverlay(
   lower: readonly string[],
   folder: string,
   env: NodeJS.ProcessEnv,
+  template?: string,
 ): Promise<Overlay> {
   const [unshare, mount, nsenter] = await Promise.all([
     requireProgram('unshare', env),
     requireProgram('mount', env),
     requireProgram('nsenter', env),
   ]);
-  for (const name of ['upper', 'work', 'merged']) mkdirSync(join(folder, name));
+  for (const name of [UPPER, 'work', 'merged']) mkdirSync(join(folder, name));
   // By links, since a comma or a colon in a path would break the options.
   for (const [at, path] of lower.entries()) symlinkSync(path, join(folder, `${at}`));
   // Without `volatile`, unmounting would wait until the whole disk is synced.
-  const options = `lowerdir=${[...lower.keys()].join(':')},upperdir=upper,workdir=work,userxattr,volatile`;
+  const options = `lowerdir=${[...lower.keys()].join(':')},upperdir=${UPPER},workdir=work,userxattr,volatile`;
   const hold = `${quote(mount)} -nci -t overlay -o ${options} overlay merged && echo $$ && read -r _`;
+  const copy = template ? `cp -a ${quote(template)}/* . && ` : '';
   const holder = await spawnerUnder(await readOnlyDevices(env))(
-    `cd ${quote(folder)} && exec ${quote(unshare)} --map-root-user --mount /bin/sh -c ${quote(hold)}`,
+    `cd ${quote(folder)} && ${copy}exec ${quote(unshare)} --map-root-user --mount /bin/sh -c ${quote(hold)}`,
     2,
   );
   const [stdout, stderr] = holder.outputs as [Readable, Readable];
@@ -56,7 +64,7 @@ export async function mountOverlay(
   });
   if (pid === undefined)
     throw new InfrastructureError(`No overlay can be mounted: ${(await complaint).trim()}`);
-  const [merged, written] = [join(folder, 'merged'), join(folder, 'upper')];
+  const [merged, written] = [join(folder, 'merged'), join(folder, UPPER)];
   return {
     merged,
     seen: `/proc/${pid}/root${merged}`,

@@ -45,6 +45,7 @@ export function virtualEnvironmentHooks(start: Listing): FileContent[] {
 export function reporterSettings(
   folder: string,
   worktree: string,
+  shadowedModules: readonly string[],
   own: Record<string, string> = {},
 ): { env: Record<string, string>; prelude: string } {
   const programs = Object.keys(WRAPPERS).join(' ');
@@ -53,6 +54,7 @@ export function reporterSettings(
     env: {
       PAWL_GRADING: folder,
       PAWL_WORKTREE: worktree,
+      PAWL_SHADOWED: shadowedModules.join(' '),
       NODE_OPTIONS: `--require ${JSON.stringify(`${folder}/reporter.cjs`)}${andOwn('NODE_OPTIONS', ' ')}`,
       PYTHONPATH: `${folder}/site${andOwn('PYTHONPATH', ':')}`,
       GOFLAGS: `'-exec="${folder}/run-binary"'${andOwn('GOFLAGS', ' ')}`,

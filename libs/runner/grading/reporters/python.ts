@@ -1,6 +1,7 @@
 /**
  * Runs at the start of every Python process of a criterion. It listens to pytest and unittest once they are imported,
- * and notes how a plain script ended. It prints nothing.
+ * and notes how a plain script ended. It prints nothing. It also keeps an agent's new `copy.py` from being imported by
+ * a runner or a library in place of the standard module.
  */
 export const PYTHON_REPORTER = String.raw`import os, sys
 
@@ -195,8 +196,32 @@ def watch(folder):
     atexit.register(at_exit)
 
 
+def guard_standard_modules(names, worktree):
+    from _frozen_importlib_external import PathFinder
+
+    def is_asked_by_project(frame):
+        while frame and "importlib" in frame.f_code.co_filename:
+            frame = frame.f_back
+        if not frame:
+            return False
+        file = frame.f_code.co_filename
+        is_library = file.startswith(("<frozen", "<pawl")) or "/lib/python" in file
+        is_own = not is_library and os.path.abspath(file).startswith(worktree + "/")
+        # The second is how "python -m" looks for its module.
+        return is_own or frame.f_code.co_name == "_get_module_details"
+
+    class Guard:
+        def find_spec(self, name, path=None, target=None):
+            if name in names and not is_asked_by_project(sys._getframe(1)):
+                return PathFinder.find_spec(name, [os.path.dirname(os.__file__)])
+
+    sys.meta_path.insert(sys.meta_path.index(PathFinder), Guard())
+
+
 if os.environ.get("PAWL_GRADING") and sys.version_info >= (3, 5) and not hasattr(sys, "pawl_is_watching"):
     sys.pawl_is_watching = True
+    if os.environ.get("PAWL_SHADOWED"):
+        guard_standard_modules(os.environ["PAWL_SHADOWED"].split(), os.environ["PAWL_WORKTREE"])
     watch(os.environ["PAWL_GRADING"])
 `;
 

@@ -18,7 +18,7 @@ const isGraderFile = (path: string) => path.startsWith('/') || path.includes('te
 async function project(files: Record<string, string>, sourceFile: string, command: string) {
   const [worktree, folder] = [await temporaryFolder(files), await temporaryFolder()];
   installReporters(folder);
-  const { env, prelude } = reporterSettings(folder, worktree);
+  const { env, prelude } = reporterSettings(folder, worktree, []);
   const PATH = [bin('.'), bin('test/test-runners'), process.env.PATH].join(':');
   return async (source: string) => {
     const reports = join(folder, 'reports');
