@@ -113,7 +113,8 @@ export function createRunner({ home, blobs, env }: RunnerOptions): Runner {
           who: Solver | undefined,
           { emit, recording }: Pick<SolverContext, 'emit' | 'recording'>,
         ): Promise<TrialResult> => {
-          const withFreshCheckout: WithCheckout = (work) => inCheckout(plan, recipe, { ...unheard, recording }, work);
+          const withFreshCheckout: WithCheckout = (work) =>
+            inCheckout(plan, recipe, { ...unheard, recording }, work);
           return inCheckout(one, recipe, { ...stage, emit, recording }, (context) =>
             conductTrial(one, who, blobs, { ...context, withFreshCheckout }),
           );

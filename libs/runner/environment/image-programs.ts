@@ -60,7 +60,8 @@ async function ask<Request extends keyof ProgramRequests>(
 async function calledBy({ spec, files }: Task, { blobs }: SolverContext): Promise<string[]> {
   const scripts = commandCriteria(spec).map(({ command }) => command);
   for await (const { path, content } of hiddenFiles(blobs, files.hidden))
-    if (path.endsWith('.sh') && content.length <= MAX_SCRIPT_BYTES) scripts.push(Buffer.from(content).toString());
+    if (path.endsWith('.sh') && content.length <= MAX_SCRIPT_BYTES)
+      scripts.push(Buffer.from(content).toString());
   return scripts.flatMap(callsIn).flatMap(([program]) => /(?:^|\/bin\/)([\w.+-]+)$/.exec(program)?.[1] ?? []);
 }
 
@@ -86,7 +87,13 @@ export async function restorePrograms(plan: TrialPlan, context: GradingContext):
   const called = hasSolution(task) ? await calledBy(task, context) : [];
   const names = [...new Set([...COMMON_PROGRAMS, ...called])];
   const { setup, env, unprotected = [] } = task.spec;
-  const root = [basics.image.digest, basics.isolation, basics.workdir, env, setup && checkout.start.worktree.folder];
+  const root = [
+    basics.image.digest,
+    basics.isolation,
+    basics.workdir,
+    env,
+    setup && checkout.start.worktree.folder,
+  ];
   const traced = await remembered(traces, [root, names], () =>
     withFreshCheckout((fresh) => ask(fresh, 'trace', names)),
   );
@@ -105,7 +112,9 @@ export async function restorePrograms(plan: TrialPlan, context: GradingContext):
   // By name, since the agent may install a program somewhere else than the solution does.
   const released = new Set(
     traced
-      .filter(([name, paths]) => unprotected.includes(name) || paths.some(([path]) => bySolution.includes(path)))
+      .filter(
+        ([name, paths]) => unprotected.includes(name) || paths.some(([path]) => bySolution.includes(path)),
+      )
       .flatMap(([, paths]) => paths.map(([path]) => path)),
   );
   const undone = states.filter(([path]) => changed.includes(path) && !released.has(path));

@@ -66,7 +66,9 @@ describeEachLevel(
       const task = {
         solve: 'true',
         hiddenAt: '/tests',
-        hidden: { 'test.sh': '#!/bin/sh\nseq 1; grep -c image /etc/made-for-tests; cmp /etc/passwd /dev/null' },
+        hidden: {
+          'test.sh': '#!/bin/sh\nseq 1; grep -c image /etc/made-for-tests; cmp /etc/passwd /dev/null',
+        },
         criteria: [
           { id: 'tests', command: 'tool; /tests/test.sh' },
           { id: 'script', kind: 'script' as const, run: 'grep -q absent /etc/passwd' },
@@ -82,7 +84,8 @@ describeEachLevel(
 
     test('lets the agent replace a program that the solution replaces, or that the task releases', async () => {
       const { run } = await testRunner({ level });
-      const install = (path: string) => `mkdir -p /usr/local/bin; echo 'echo mine' >${path}; chmod +x ${path}`;
+      const install = (path: string) =>
+        `mkdir -p /usr/local/bin; echo 'echo mine' >${path}; chmod +x ${path}`;
       const agent = `${install('/usr/local/bin/perl')}; ${install('/usr/bin/ldd')}`;
       const check = 'perl -e 0; ldd --version';
       const solved = await run({ check, solve: install('/usr/bin/perl') }, { agent });

@@ -30,7 +30,9 @@ const CACHES =
 
 /** The runners, and the packages that they import after the worktree is on the path. */
 const RUNNER_MODULES =
-  `pytest _pytest py pluggy iniconfig packaging pygments tomli exceptiongroup coverage nose2 tox unittest doctest`.split(' ');
+  `pytest _pytest py pluggy iniconfig packaging pygments tomli exceptiongroup coverage nose2 tox unittest doctest`.split(
+    ' ',
+  );
 
 /** The modules of the standard library that they import then. */
 const STANDARD_MODULES = new Set(

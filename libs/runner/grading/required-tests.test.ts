@@ -141,7 +141,7 @@ if __name__ == "__main__":
   });
 
   test.for(['python3 -m pytest -q', 'python3 -m unittest'])(
-    "a new file with the name of a standard module stays, and `%s` does not take it for that module",
+    'a new file with the name of a standard module stays, and `%s` does not take it for that module',
     async (tests, context) => {
       requires(context, findProgram('pytest'), 'pytest');
       const check = `${tests}; python3 copy.py; python3 -m difflib; cat src/token.py cmd`;

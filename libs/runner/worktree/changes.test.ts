@@ -65,7 +65,8 @@ test('a folder of the start can be renamed in one step, also with a small instal
     protected: ['guard'],
     setup:
       'mkdir -p {web,tool}/node_modules/p; touch tool/node_modules/p/e; cd web/node_modules/p; touch {1..600}',
-    check: 'cat lib/moved/a guard/b web/ui/c cli/d cli/node_modules/p/e web/node_modules/p/600; test ! -e src',
+    check:
+      'cat lib/moved/a guard/b web/ui/c cli/d cli/node_modules/p/e web/node_modules/p/600; test ! -e src',
   };
   const agent = `set -e; stat -f -c %T .; git status --short; git mv src lib; git mv guard other
     perl -e 'rename "lib/deep", "lib/moved" or die $!'; git mv web/lib web/ui; git mv tool cli; echo 5 >>cli/d`;
@@ -76,7 +77,8 @@ test('a folder of the start can be renamed in one step, also with a small instal
     criteria: [{ passed: true, output: '1\n2\n3\n4\n5\n' }],
     protectedChanges: ['guard/b'],
   });
-  for (const path of ['src/deep/a', 'lib/moved/a', 'web/lib/c', 'web/ui/c']) expect(trial.diff).toContain(path);
+  for (const path of ['src/deep/a', 'lib/moved/a', 'web/lib/c', 'web/ui/c'])
+    expect(trial.diff).toContain(path);
   expect(await run({ ...task, check: 'cat src/deep/a tool/d' })).toMatchObject({
     diff: '',
     criteria: [{ output: '1\n4\n' }],
