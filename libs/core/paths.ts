@@ -1,3 +1,6 @@
+/** Where a sandbox shows the worktree, unless its task names another place. */
+export const WORKTREE = '/pawl/worktree';
+
 export function fileNameOf(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
 }

@@ -60,9 +60,10 @@ export class LiveClient extends EventEmitter<{ change: [events: LiveEvent[]] }> 
 
   static async resume(desk: Desk, id: string): Promise<LiveClient> {
     const { api, path } = desk.scope;
-    const params = { path: { ...path, id }, query: { limit: 1 } };
-    const client = new LiveClient(desk, await ok(api.GET('/projects/{name}/live/{id}', { params })));
-    await client.refresh();
+    const params = { path: { ...path, id }, query: { limit: PAGE } };
+    const page = await ok(api.GET('/projects/{name}/live/{id}', { params }));
+    const client = new LiveClient(desk, page);
+    if (client.take(page)) await client.refresh();
     return client;
   }
 
@@ -136,18 +137,21 @@ export class LiveClient extends EventEmitter<{ change: [events: LiveEvent[]] }> 
       for (let isFull = true; isFull;) {
         const { prompt, index } = this.events.at(-1) ?? {};
         const params = { ...this.params, query: { prompt, index, limit: PAGE } };
-        const { events, ...state } = await ok(
-          this.desk.scope.api.GET('/projects/{name}/live/{id}', { params }),
-        );
-        // The draft was read first, so it may be the start of a reply that is among the events.
-        if (state.latest && events.some(({ event }) => event.type === 'model_reply' && !event.parentCallId))
-          state.latest.draft = '';
-        this.events.push(...events);
-        isFull = events.length === PAGE;
-        if (!isFull) [this.state, this.outage] = [state, undefined];
-        this.emit('change', events);
+        isFull = this.take(await ok(this.desk.scope.api.GET('/projects/{name}/live/{id}', { params })));
       }
     });
+  }
+
+  /** Returns whether the page was full, so that more events may follow. */
+  private take({ events, ...state }: Schemas['LiveState']): boolean {
+    // The draft was read first, so it may be the start of a reply that is among the events.
+    if (state.latest && events.some(({ event }) => event.type === 'model_reply' && !event.parentCallId))
+      state.latest.draft = '';
+    this.events.push(...events);
+    const isFull = events.length === PAGE;
+    if (!isFull) [this.state, this.outage] = [state, undefined];
+    this.emit('change', events);
+    return isFull;
   }
 
   private settle(work: () => Promise<string>): Promise<string> {

@@ -1,11 +1,15 @@
 import { readFile, rename, stat, writeFile } from 'node:fs/promises';
 import path from 'node:path';
 import { z } from 'zod';
+import { SERVICES } from '#agent/builtin/providers/connect';
 import { tokenSchema } from '#core/agents/fields';
 import { ConfigurationError } from '#core/errors';
 import { homePath, openHome } from './home.js';
 
-export const KEY_VARIABLES = { anthropic: 'ANTHROPIC_API_KEY', openai: 'OPENAI_API_KEY' } as const;
+export const KEY_VARIABLES = {
+  anthropic: SERVICES.anthropic.keyVariable,
+  openai: SERVICES.openai.keyVariable,
+};
 
 const keysSchema = z.partialRecord(z.enum(KEY_VARIABLES), tokenSchema);
 export type SavedKeys = z.infer<typeof keysSchema>;

@@ -4,6 +4,9 @@ import { textSchema } from '../text.js';
 export const providerSchema = z.enum(['anthropic', 'openai', 'openai-compatible']);
 export type Provider = z.infer<typeof providerSchema>;
 
+/** How hard a model reasons. */
+export const EFFORTS = ['low', 'medium', 'high'] as const;
+
 export const modelFields = {
   model: textSchema(200),
   baseUrl: z

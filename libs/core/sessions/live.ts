@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { builtinAgentSchema } from '../agents/config.js';
+import { EFFORTS } from '../agents/fields.js';
 import { textSchema } from '../text.js';
 import type { TraceEvent } from './trace.js';
 
@@ -7,7 +8,7 @@ import type { TraceEvent } from './trace.js';
 
 export const promptSchema = textSchema(200_000);
 
-export const effortSchema = z.enum(['low', 'medium', 'high']);
+export const effortSchema = z.enum(EFFORTS);
 export type Effort = z.infer<typeof effortSchema>;
 
 export const modelChoiceSchema = builtinAgentSchema

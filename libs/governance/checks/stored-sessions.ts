@@ -2,15 +2,13 @@ import { type Check, checkDigest, checksOfTask, isRecorded } from '#core/checks/
 import { type Conduct, conductOf } from '#core/checks/conduct/conduct';
 import type { CheckResult, Score } from '#core/checks/result';
 import { scoreRecorded } from '#core/checks/score';
+import { WORKTREE } from '#core/paths';
 import type { Checkout } from '#core/projects/project';
 import type { TraceEvent } from '#core/sessions/trace';
 import { checkCriteria } from '#core/tasks/task';
 import type { Project } from '#store/rows';
 import type { Tables } from '#store/store';
 import type { ScoredSession } from '#store/tables/sessions/checks';
-
-/** Where a sandbox shows the worktree. */
-export const WORKTREE = '/pawl/worktree';
 
 /** The repository's root, which may lie above the folder of pawl.yaml. */
 export function repositoryRoot(checkout: Checkout | null): string | undefined {

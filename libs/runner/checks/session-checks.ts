@@ -10,7 +10,7 @@ import { redactor } from '#core/secrets/redact';
 import type { TraceEvent } from '#core/sessions/trace';
 import { storable } from '#core/text';
 import type { CriterionResult, TrialMode } from '#core/trials/trial';
-import { WORKTREE } from '#sandbox/filesystem/layout';
+import { WORKTREE } from '#core/paths';
 import type { SolverContext } from '../run-solver.js';
 import type { AgentPlan } from '../trial-plan.js';
 import type { Diff } from '../worktree/diff.js';

@@ -1,32 +1,29 @@
 import pLimit from 'p-limit';
 import type { Workplace } from '#agent/builtin/commands';
 import { guardScript } from '#agent/builtin/guards/guard-script';
+import { PRIVATE_GIT } from '#agent/builtin/guards/private-git';
 import type { BlobSource, FileEntry, FileTree } from '#core/tasks/file-tree';
 
 // The session's processes are still alive and could swap a folder for a link, so the worker reads and writes no file
 // itself. All of it is done in the sandbox, with a repository of Pawl's own that the agent's commits don't affect.
-const PREPARE = `
-  export GIT_DIR="$1" GIT_WORK_TREE=. GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 GIT_LITERAL_PATHSPECS=1
-  snapshot() { git add --all --ignore-errors . 2>/dev/null; git write-tree; }`;
 
 // The index starts from HEAD, so that a tracked file counts even where .gitignore names it.
 const BEGIN = `
   head=$(git rev-parse 'HEAD^{tree}') || exit
-  ${PREPARE}
-  git init -q --template= && mkdir -p "$GIT_DIR/info" "$GIT_DIR/objects/info" || exit
-  echo '* -text -ident -filter -working-tree-encoding !diff' > "$GIT_DIR/info/attributes"
+  ${PRIVATE_GIT}
+  create || exit
   echo "$PWD/.git/objects" > "$GIT_DIR/objects/info/alternates"
   git read-tree "$head" && snapshot`;
 
-const DIFF = `${PREPARE}
+const DIFF = `${PRIVATE_GIT}
   tree=$(snapshot) && echo "$tree" && git diff-tree -r -p --binary "$2" "$tree"`;
 
-const UNDO = `${PREPARE}
+const UNDO = `${PRIVATE_GIT}
   [ "$2" = "$3" ] || { git read-tree --reset "$3" && git diff-tree -r -z --name-only "$2" "$3" |
     git restore --source="$2" --worktree --pathspec-from-file=- --pathspec-file-nul; } || exit
   git read-tree --reset "$2"`;
 
-const LAY = `${PREPARE}
+const LAY = `${PRIVATE_GIT}
   rm -rf "./$2" || exit
   [ "$3" = none ] || mkdir -p "$(dirname "./$2")" || exit
   case $3 in

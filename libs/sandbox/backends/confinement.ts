@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { ConfigurationError } from '#core/errors';
-import { isWithin } from '#core/paths';
+import { isWithin, WORKTREE } from '#core/paths';
 import { hostView } from '../filesystem/host-view.js';
 import {
   GRADING,
@@ -12,7 +12,6 @@ import {
   SCRATCH,
   SOCKETS,
   TOOLKIT,
-  WORKTREE,
 } from '../filesystem/layout.js';
 import { folderBind, parentsFirst } from '../filesystem/mounts.js';
 import { searchPath } from '../host.js';

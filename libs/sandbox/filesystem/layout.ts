@@ -1,5 +1,4 @@
 // These paths are the same in every sandbox, so a path that a task's setup records, as a venv does, stays valid.
-export const WORKTREE = '/pawl/worktree';
 export const HOME = '/pawl/home';
 export const SCRATCH = '/tmp';
 export const SOCKETS = '/pawl/sockets';

@@ -3,7 +3,7 @@ import type { SessionUpdate, ToolCallContent, ToolKind } from '@agentclientproto
 import { parsePatch } from 'diff';
 import type { Schemas } from '#api/client/client';
 import { todosIn } from '#core/sessions/live';
-import { WORKTREE } from '#sandbox/filesystem/layout';
+import { WORKTREE } from '#core/paths';
 import { editOf, summaryOf } from '../calls.js';
 import type { LiveEvent } from '../live-client.js';
 

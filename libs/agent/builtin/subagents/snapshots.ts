@@ -1,18 +1,13 @@
 import pLimit from 'p-limit';
 import type { Workplace } from '../commands.js';
 import { GuardError, guardScript } from '../guards/guard-script.js';
+import { PRIVATE_GIT } from '../guards/private-git.js';
 
-// A repository of Pawl's own in the scratch folder, so that a subagent's commits and resets hide nothing.
-const PREPARE = `
-  export GIT_DIR="$1" GIT_WORK_TREE=. GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
-  git() { command git -c core.looseCompression=0 -c core.excludesFile=/dev/null -c core.hooksPath=/dev/null "$@"; }
-  seal() { cat "$GIT_DIR/index" "$GIT_DIR/config" "$GIT_DIR"/info/* 2>/dev/null | git hash-object --stdin; }
-  snapshot() { git add --all --ignore-errors . 2>/dev/null; git write-tree; }`;
+const PREPARE = `${PRIVATE_GIT}
+  seal() { cat "$GIT_DIR/index" "$GIT_DIR/config" "$GIT_DIR"/info/* 2>/dev/null | git hash-object --stdin; }`;
 
 const BEFORE = `${PREPARE}
-  [ -d "$GIT_DIR" ] || git init -q --template= || exit
-  mkdir -p "$GIT_DIR/info" && echo '* -text -ident -filter -working-tree-encoding' > "$GIT_DIR/info/attributes" || exit
-  snapshot && seal`;
+  create && snapshot && seal`;
 
 // A subagent can reach that repository, so the worker holds a digest of what decides a snapshot.
 const CHANGES = `${PREPARE}
@@ -20,7 +15,7 @@ const CHANGES = `${PREPARE}
   tree=$(snapshot) && git --no-replace-objects diff-tree -r -z --name-only "$2" "$tree"`;
 
 const RESTORE = `${PREPARE}
-  git --literal-pathspecs restore --source="$2" --staged --worktree --pathspec-from-file=- --pathspec-file-nul`;
+  git restore --source="$2" --staged --worktree --pathspec-from-file=- --pathspec-file-nul`;
 
 export interface Watched<T> {
   value: T;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { EFFORTS } from '../../agents/fields.js';
 import { MAX_TURNS } from '../../sessions/limits.js';
 import { textSchema } from '../../text.js';
 import { BUILTIN_TOOLS } from '../builtins.js';
@@ -21,7 +22,7 @@ const settings = [
   setting('maxTurns', between(1, MAX_TURNS)),
   setting('maxWallSeconds', between(1, 86_400)),
   setting('maxOutputTokens', between(256, 128_000)),
-  setting('reasoningEffort', oneOf(['low', 'medium', 'high'])),
+  setting('reasoningEffort', oneOf(EFFORTS)),
   setting('commandTimeoutSeconds', between(1, 3600)),
   setting('toolOutputChars', between(500, 100_000)),
   setting('compactAtTokens', between(2000, 2_000_000)),
