@@ -23,25 +23,37 @@ async function simulate(model: Model) {
   return simulator.url;
 }
 
-/** The model that `pawl init` writes to pawl.yaml. */
-async function pinned(kind: string, home: (root: string) => Files = () => ({}), files: Files = {}, env = {}) {
+async function initialised(
+  kind: string,
+  home: (root: string) => Files = () => ({}),
+  files: Files = {},
+  env = {},
+) {
   const cwd = tempRepository({ 'README.md': 'Hello.\n', ...files });
   const HOME = tempFolder(home(cwd));
   const place = { cwd, env: { PATH, HOME, PAWL_URL: server.url, PAWL_TOKEN: server.token, ...env } };
   const { exitCode, stderr } = await pawl(place, 'init', '--agent', kind);
   expect([exitCode, stderr]).toEqual([0, '']);
-  return parse(readFileSync(path.join(cwd, 'pawl.yaml'), 'utf8')).agent.model as string;
+  return { place, model: parse(readFileSync(path.join(cwd, 'pawl.yaml'), 'utf8')).agent.model as string };
 }
+
+/** The model that `pawl init` writes to pawl.yaml. */
+const pinned = async (...args: Parameters<typeof initialised>) => (await initialised(...args)).model;
 
 describe('init pins the model that the program would use', () => {
   it.for([
     ['claude-code', 'claude-opus-5-6'],
     ['codex', 'gpt-6.3-astra'],
-  ] as const)('the default of %s, whose price is known', async ([kind, model], context) => {
-    requiresPrograms(context);
-    expect(await pinned(kind)).toBe(model);
-    expect(priceOf({ model }, {}).isAssumed).toBe(false);
-  });
+  ] as const)(
+    'the default of %s, whose price is known, and which doctor starts with no key',
+    async ([kind, model], context) => {
+      requiresPrograms(context);
+      const { place, model: written } = await initialised(kind);
+      expect(written).toBe(model);
+      expect(priceOf({ model }, {}).isAssumed).toBe(false);
+      expect((await pawl(place, 'doctor')).stdout).toMatch(/ok +Session .*wrote a file.*\nok +Grader/);
+    },
+  );
 
   it("by Claude Code's settings, with an alias resolved", async (context) => {
     requiresPrograms(context);

@@ -17,7 +17,14 @@ import { checkInput } from './responses-rules.js';
 
 export const responsesEndpoint: Endpoint = (body) => {
   const request = parseOpenAiRequest(responsesRequestSchema, body);
-  const tools = checkedFunctions(toolsOf(request).filter((tool) => tool.type === 'function'));
+  const offered = toolsOf(request);
+  const tools = [
+    ...checkedFunctions(offered.filter((tool) => tool.type === 'function')),
+    // A custom tool takes free text, and so has no parameters.
+    ...offered.flatMap((tool) =>
+      tool.type === 'custom' ? { name: String(tool.name), description: '', parameters: null } : [],
+    ),
+  ];
   checkInput(request, request.store !== false);
 
   const { prompt, ...conversation } = conversationOf(request, request.tools);
