@@ -1,9 +1,9 @@
-# See docs/operations.md. The passwords go into URLs, so make them with `openssl rand -hex 24`.
+# See docs/reference/operations.md. The passwords go into URLs, so make them with `openssl rand -hex 24`.
 name: pawl
 
 x-store: &store
-  DATABASE_URL: postgresql://pawl:${POSTGRES_PASSWORD:?is not set; see docs/operations.md}@postgres:5432/pawl
-  REDIS_URL: redis://:${REDIS_PASSWORD:?is not set; see docs/operations.md}@redis:6379
+  DATABASE_URL: postgresql://pawl:${POSTGRES_PASSWORD:?is not set; see docs/reference/operations.md}@postgres:5432/pawl
+  REDIS_URL: redis://:${REDIS_PASSWORD:?is not set; see docs/reference/operations.md}@redis:6379
   PAWL_LOG_LEVEL:
   PAWL_PROVIDER_CONCURRENCY:
 
@@ -22,7 +22,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: pawl
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?is not set; see docs/operations.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?is not set; see docs/reference/operations.md}
     command: [postgres, -c, max_connections=300]
     shm_size: 256mb
     volumes: ['postgres:/var/lib/postgresql']
@@ -37,7 +37,7 @@ services:
     image: redis:7
     restart: unless-stopped
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?is not set; see docs/operations.md}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?is not set; see docs/reference/operations.md}
     command: [redis-server, --save, '', --maxmemory-policy, noeviction, --requirepass, '${REDIS_PASSWORD:?}']
     healthcheck:
       test: [CMD-SHELL, redis-cli ping | grep -q PONG]
@@ -49,7 +49,7 @@ services:
     command: [serve, --host, 0.0.0.0, --port, '7295', --concurrency, '0']
     environment:
       <<: *store
-      PAWL_TOKEN: ${PAWL_TOKEN:?is not set; see docs/operations.md}
+      PAWL_TOKEN: ${PAWL_TOKEN:?is not set; see docs/reference/operations.md}
       PAWL_REQUESTS_PER_MINUTE:
       PAWL_WEBHOOK_SECRET:
     ports: ['127.0.0.1:7295:7295']

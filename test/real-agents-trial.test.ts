@@ -168,7 +168,7 @@ it('Codex runs a model that calls its tools from code', async (context) => {
   expect(ofType(events, 'tool_call')).toMatchObject([{ tool: 'command_execution' }]);
 });
 
-/** As docs/own-agent.md has it. */
+/** As docs/reference/own-agent.md has it. */
 const CODEX_ACP = `mkdir -p ~/.codex && cat > ~/.codex/config.toml <<END
 model = "$PAWL_MODEL"
 model_provider = "pawl"

@@ -9,7 +9,8 @@ import { note } from './output/terminal.js';
 export const AGENT_CHOICES = [...PROGRAM_KINDS, 'builtin', 'simulated'] as const;
 export type AgentChoice = (typeof AGENT_CHOICES)[number];
 
-const SUBSCRIPTION = "  # auth: subscription # spend your plan's allowance instead; see docs/own-agent.md";
+const SUBSCRIPTION =
+  "  # auth: subscription # spend your plan's allowance instead; see docs/reference/own-agent.md";
 const BUILTIN_SETTINGS = {
   anthropic: '  provider: anthropic # the key comes from ANTHROPIC_API_KEY\n  model: claude-sonnet-4-6',
   openai: '  provider: openai # the key comes from OPENAI_API_KEY\n  model: gpt-6.2-sol',

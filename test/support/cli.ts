@@ -42,7 +42,7 @@ export async function background(place: Place, ...args: string[]) {
   });
   for await (const line of createInterface(child.stdout)) {
     child.stdout.resume();
-    return { child, url: /http:\S+/.exec(line)?.[0] ?? '' };
+    return { child, line, url: /http:\S+/.exec(line)?.[0] ?? '' };
   }
   throw new Error(`pawl ${args.join(' ')} ended: ${(await child).stderr}`);
 }

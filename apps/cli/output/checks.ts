@@ -34,7 +34,9 @@ export function checkLines(results: readonly CheckResult[]): Line[] {
 
 export function recordLines({ sessions, simulated, records }: Schemas['CheckRecords']): Line[] {
   if (records.length === 0)
-    return ["There are no checks. Write them in checks.yaml, in the suite's folder; see docs/checks.md."];
+    return [
+      "There are no checks. Write them in checks.yaml, in the suite's folder; see docs/guides/checks.md.",
+    ];
   const rows = records.map(({ check, counts: { kept, broken, notApplicable, unknown } }) => [
     check.id,
     check.kind,

@@ -10,7 +10,7 @@ import { LAYER_CASES, LAYER_TASK } from '../testing/layer-cases.js';
 
 test('every kind has a case, and the manual shows each example as it is', () => {
   expect(LAYER_CASES.map(({ payload }) => payload.kind).toSorted()).toEqual(ARTIFACT_KINDS.toSorted());
-  const manual = readFileSync(new URL('../../../docs/layers.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../../docs/reference/layers.md', import.meta.url), 'utf8');
   for (const kind of PAYLOAD_KINDS) expect(manual).toContain(exampleText(kind));
 });
 

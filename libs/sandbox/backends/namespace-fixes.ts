@@ -26,7 +26,7 @@ export async function fixForNamespaces(error: unknown): Promise<string> {
     return 'Let the container make namespaces: run it with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined.';
   }
   if ((await kernelSetting('kernel/apparmor_restrict_unprivileged_userns')) === '1') {
-    return 'AppArmor restricts user namespaces here, as on Ubuntu 24.04. Install bubblewrap and give it the profile in docs/sandbox.md, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0';
+    return 'AppArmor restricts user namespaces here, as on Ubuntu 24.04. Install bubblewrap and give it the profile in docs/reference/sandbox.md, or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0';
   }
   if ((await kernelSetting('kernel/unprivileged_userns_clone')) === '0') {
     return 'Allow user namespaces: sudo sysctl kernel.unprivileged_userns_clone=1';

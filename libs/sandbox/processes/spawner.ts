@@ -7,7 +7,7 @@ import { killQuietly, type Shell, type StartShell, SYSTEM_PATH } from './shell.j
 
 // One long-lived bash, the spawner, starts every process for the worker. Node's own `spawn` falls short in three ways:
 // its streams are sockets, on which `> /dev/stderr` and `cat /dev/stdin` fail; its children outlive a killed
-// worker; and it forks the whole worker, which more than doubles the cost of a start (see docs/performance.md).
+// worker; and it forks the whole worker, which more than doubles the cost of a start (see docs/figures/performance.md).
 // Node can't pass bash a descriptor, so bash makes the pipes and Node opens them under /proc.
 
 const STATUS_FD = 5;

@@ -17,7 +17,7 @@ import { aliasLine } from '../../own-command.js';
 /** A session on a real task, for the first estimate only: so many calls, of this size on average. */
 const TYPICAL_CALLS = 30;
 const TYPICAL_CALL = { inputTokens: 100, outputTokens: 300, cacheReadTokens: 30_000, cacheWriteTokens: 1500 };
-/** The trials that each kind of question usually takes; docs/figures.md has the method. */
+/** The trials that each kind of question usually takes; docs/guides/cost.md has more. */
 const RULE_TEST_TRIALS = [60, 120] as const;
 const COMPARISON_TRIALS = [100, 300] as const;
 
