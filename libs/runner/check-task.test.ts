@@ -32,3 +32,15 @@ test('an untouched test that seems to turn green must do so in more rounds', asy
   const { tests } = await check((...run) => ({ 'is fast': byChance(...run), 'keeps digits': run[0] }));
   expect(tests).toEqual({ failToPass: ['keeps digits'] });
 });
+
+test('a start that hangs is waited for only once', async () => {
+  const limits: number[] = [];
+  const runTrial = async ({ mode, task }: any) => {
+    const passed = mode === 'solution';
+    if (!passed) limits.push(task.spec.criteria[0].timeoutSeconds);
+    return { passed, criteria: [{ passed, timedOut: !passed, output: '' }] };
+  };
+  const task = { files: {}, spec: { solve: 'true', criteria: [{ command: 'test', timeoutSeconds: 600 }] } };
+  await checkTask({ runTrial } as any, { task } as any, { rounds: 3, signal: new AbortController().signal });
+  expect(limits).toEqual([120, 10, 10]);
+});

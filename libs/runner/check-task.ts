@@ -12,8 +12,10 @@ import type { Runner } from './runner.js';
 import { SetupOutageError } from './environment/outage.js';
 import type { TrialPlan } from './trial-plan.js';
 
-/** A bug often makes its test hang. Without the solution, a run gets this much longer than the solution took. */
+/** A bug often makes its test hang. Without the solution, a run gets this much longer than the solution's tests took. */
 const START_TIME = { factor: 10, leastSeconds: 120 };
+/** Once it has hung for that long, a later run need only show that it does not sometimes pass. */
+const REPEATED_START_TIME = { factor: 3, leastSeconds: 10 };
 
 /** Past this share of failures with the solution, the environment is wrong, and not just a few tests. */
 const MAX_BROKEN_SHARE = 0.2;
@@ -37,6 +39,8 @@ interface CheckOptions {
   /** It is not meant to have a solution, so only its setup is tried. */
   isOpenEnded?: boolean;
 }
+
+type TimedResult = TrialResult & { seconds: number };
 
 function withTimeLimit(task: Task, seconds: number): Task {
   const criteria = task.spec.criteria.map((criterion) =>
@@ -65,11 +69,14 @@ export async function checkTask(
       await runner.runTrial({ ...plan, task, mode: 'start' }, hooks);
       return { finding: 'ok', output: '' };
     }
-    return await inRounds(
-      given.task,
-      (mode, task) => runner.runTrial({ ...plan, task, mode }, hooks),
-      options,
-    );
+    const run = async (mode: TrialMode, task: Task): Promise<TimedResult> => {
+      // The last event is the solver's end, so the setup is not counted.
+      let began = performance.now();
+      const emit = (): void => void (began = performance.now());
+      const result = await runner.runTrial({ ...plan, task, mode }, { ...hooks, emit });
+      return { ...result, seconds: (performance.now() - began) / 1000 };
+    };
+    return await inRounds(given.task, run, options);
   } catch (error) {
     const isOutage = error instanceof SetupOutageError;
     if ((isOutage ? error.cause : error) instanceof ImageUnavailableError)
@@ -81,16 +88,14 @@ export async function checkTask(
 
 async function inRounds(
   task: Task,
-  run: (mode: TrialMode, task: Task) => Promise<TrialResult>,
+  run: (mode: TrialMode, task: Task) => Promise<TimedResult>,
   { rounds, changedTests }: CheckOptions,
 ): Promise<TaskCheck> {
   const [solutions, starts]: [CriterionResult[], CriterionResult[]] = [[], []];
   let tests: TestLists | undefined;
   let needed = rounds;
   for (let round = 0; round < needed; round++) {
-    const began = performance.now();
     const solution = await run('solution', task);
-    const seconds = (performance.now() - began) / 1000;
     solutions.push(...solution.criteria);
     const output = solution.criteria.find(({ passed }) => !passed)?.output.trim() ?? '';
     const mostPassed = solution.criteria.some((one) => passedAllBut(0.5, one));
@@ -105,7 +110,10 @@ async function inRounds(
     )
       return wrong('solution_fails');
 
-    const limit = Math.max(START_TIME.leastSeconds, START_TIME.factor * seconds);
+    const { factor, leastSeconds } = starts.some(({ timedOut }) => timedOut)
+      ? REPEATED_START_TIME
+      : START_TIME;
+    const limit = Math.ceil(Math.max(leastSeconds, factor * solution.seconds));
     const start = await run('start', withTimeLimit(task, limit));
     starts.push(...start.criteria);
     if (start.passed) return wrong('passes_at_start');

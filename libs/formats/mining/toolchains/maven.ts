@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isTest } from '#core/test-paths';
-import { fileArguments, quoted } from '../paths.js';
+import { fileArguments, isSource, quoted } from '../paths.js';
 import type { Snapshot } from '../snapshot.js';
 import {
   DEPS,
@@ -19,6 +19,8 @@ const SKIPPED = ['rat', 'jacoco', 'checkstyle', 'enforcer', 'animal.sniffer', 's
 /** For a project whose wrapper pins none. Many plugins no longer run on the Maven that Linux distributions ship. */
 const DEFAULT_VERSION = '3.9.11';
 
+const MAX_MARKERS = 200;
+
 const ENV = {
   PATH: `$PWD/${DEPS}/maven/bin:$PATH`,
   MAVEN_OPTS: [
@@ -28,6 +30,14 @@ const ENV = {
     '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xss16m',
   ].join(' '),
 };
+
+/** A profile may turn its plugins on because some file exists. Which file is often told only by a parent that is yet to be downloaded. */
+function markersIn(paths: ReadonlySet<string>): string[] {
+  return [...paths]
+    .filter((file) => isSource(file) && !/(^|\/)src\/main\/|^\.|\.(java|png|jpg|gif|svg|html)$/.test(file))
+    .toSorted((one, other) => one.length - other.length)
+    .slice(0, MAX_MARKERS);
+}
 
 /**
  * Maven downloads a plugin only when it runs, and a test framework's adapter only once it has found a test. So this
@@ -53,6 +63,7 @@ mkdir -p "$worktree/${DEPS}/maven"
 tar -xzf "$archive" --strip-components=1 --no-same-owner -C "$worktree/${DEPS}/maven"
 hash -r
 cd "$TMPDIR/empty"
+for file in ${fileArguments(markersIn(paths))}; do mkdir -p "$(dirname "$file")"; touch "$file"; done
 for module in ${fileArguments(modules)}; do
   mkdir -p "$module"/src/{main,test}/java/empty
   echo 'package empty; public class Empty {}' >"$module/src/main/java/empty/Empty.java"

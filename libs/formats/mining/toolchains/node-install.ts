@@ -162,6 +162,16 @@ function unlockedInstalls(manifest: Manifest, inputs: string[] | undefined, date
   });
 }
 
+/** Each is unpacked once for the project, and each install gets a copy. */
+function toolsInstall(tools: readonly string[]): string {
+  return `mkdir -p ${DEPS}
+for tool in ${quoted(tools)}; do
+  kept=$XDG_CACHE_HOME/tool-\${tool//\\//-}
+  flock "$kept.lock" npm install --prefix "$kept" --no-audit --no-fund --prefer-offline "$tool"
+  cp -Rd "$kept/node_modules" ${DEPS}
+done`;
+}
+
 /** The ways to install a project, the best first. */
 export async function installsOf(manifest: Manifest, project: Project): Promise<Install[]> {
   const { pipeline, paths, date } = project;
@@ -189,9 +199,7 @@ export async function installsOf(manifest: Manifest, project: Project): Promise<
   if (tools.length === 0) return installs;
   return installs.map(({ setup, setupFiles = setup ? undefined : [] }) => ({
     env: { PATH: `$PWD/${DEPS}/node_modules/.bin:$PATH`, ...locked?.env },
-    setup: [`npm install --prefix ${DEPS} --no-audit --no-fund --prefer-offline ${quoted(tools)}`, setup]
-      .filter(Boolean)
-      .join('\n'),
+    setup: [toolsInstall(tools), setup].filter(Boolean).join('\n'),
     setupFiles: setupFiles?.filter((file) => paths.has(file)),
   }));
 }

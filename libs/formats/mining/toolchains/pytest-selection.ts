@@ -5,6 +5,8 @@ import type { ChangedFile } from './toolchain.js';
 const LARGE_MODULE = 100;
 const MAX_SELECTED = 100;
 const TEST_MODULE = /(^|\/)(test[^/]*|[^/]+_tests?)\.py$/;
+/** pytest stops if it is given anything else, such as a mixin. */
+const COLLECTED = /^((async )?def test|class (Test|\w+\([^)]*Test|\w+\([^]*\bdef test))/m;
 
 export function testModules(files: readonly string[]): string[] {
   return files.filter((file) => TEST_MODULE.test(file));
@@ -23,7 +25,7 @@ async function changedBlocks({ path, text }: ChangedFile, start: Snapshot): Prom
   return blocksOf(text).flatMap((block) => (old.has(block.text) ? [] : block.name));
 }
 
-/** Arguments for pytest: the changed modules or, of a large one, the tests that changed or that name changed source. */
+/** Arguments for pytest: the changed modules or, of a large one, the tests that changed or that name changed code. */
 export async function selectTests(
   start: Snapshot,
   tests: readonly ChangedFile[],
@@ -33,14 +35,11 @@ export async function selectTests(
   for (const test of tests.filter(({ path }) => TEST_MODULE.test(path))) {
     let names: string[] = [];
     if ((test.text.match(/\bdef test/g)?.length ?? 0) > LARGE_MODULE) {
-      const changed = await changedBlocks(test, start);
-      const subjects = new Set((await Promise.all(sources.map((file) => changedBlocks(file, start)))).flat());
+      const subjects = new Set(
+        (await Promise.all([test, ...sources].map((file) => changedBlocks(file, start)))).flat(),
+      );
       names = blocksOf(test.text)
-        .filter(({ text }) => /\bdef test/.test(text))
-        .filter(
-          ({ name, text }) =>
-            changed.includes(name) || text.match(/\w+/g)?.some((word) => subjects.has(word)),
-        )
+        .filter(({ text }) => COLLECTED.test(text) && text.match(/\w+/g)?.some((word) => subjects.has(word)))
         .map(({ name }) => `${test.path}::${name}`);
     }
     selected.push(...(names.length > 0 && names.length <= MAX_SELECTED ? new Set(names) : [test.path]));

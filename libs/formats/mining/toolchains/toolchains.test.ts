@@ -72,7 +72,7 @@ describe('Node', () => {
       'package.json': { scripts: { test: 'jest' }, ...manifest },
       ...files,
     });
-    expect(recipe?.setup?.split('\n')[0]?.split('--prefer-offline ')[1]).toBe(tool);
+    expect(recipe?.setup).toContain(`for tool in ${tool};`);
   });
 
   test('runs every test if a changed file is a case that some test loads', async () => {
@@ -150,7 +150,10 @@ describe('Python', () => {
     const old = Array.from({ length: 201 }, (_none, at) => `def test_${at}():\n    f${at}()`).join('\n\n\n');
     const start = snapshot({ 'test_a.py': old, 'a.py': 'def f7(): pass\n\ndef f8(): pass' });
     const tests = [
-      { path: 'test_a.py', text: `${old}\n\n@slow\nclass NewTests:\n    def test(self): pass` },
+      {
+        path: 'test_a.py',
+        text: `${old}\n\nclass Mixin:\n    def test(self): pass\n\n@slow\nclass NewTests(Mixin, TestCase): pass`,
+      },
       { path: 'test_small.py', text: 'def test(): pass' },
     ];
     expect(
@@ -222,4 +225,10 @@ test('a CI file that is broken or odd teaches nothing, and one that is not names
     'the service postgres',
     'the system packages libpq-dev',
   ]);
+});
+
+test("Maven's install sees the files that may turn a profile on, and no source", async () => {
+  const files = { 'pom.xml': '', 'src/site/profile.cover': '', 'src/main/java/A.java': '', 'README.md': '' };
+  const [recipe] = await recipesOf(maven, files);
+  expect(recipe?.setup).toContain('for file in src/site/profile.cover; do');
 });
