@@ -65,6 +65,7 @@ describeEachLevel(
       const { run } = await testRunner({ level });
       const task = {
         solve: 'true',
+        env: { PATH: '/app/bin:$PATH' },
         hiddenAt: '/tests',
         hidden: {
           'test.sh': '#!/bin/sh\nseq 1; grep -c image /etc/made-for-tests; cmp /etc/passwd /dev/null',
@@ -75,10 +76,11 @@ describeEachLevel(
         ],
       };
       const agent = `mkdir -p /usr/local/bin; echo 'exit 0' >/tmp/pass; chmod +x /tmp/pass; cp /tmp/pass /usr/local/bin/tool
-        cp /tmp/pass /usr/local/bin/cmp; ln -sf /tmp/pass /usr/bin/grep; rm /usr/bin/seq; cp /tmp/pass /usr/bin/sh`;
+        cp /tmp/pass /usr/local/bin/cmp; ln -sf /tmp/pass /usr/bin/grep; rm /usr/bin/seq; cp /tmp/pass /usr/bin/sh
+        mkdir bin; cp /tmp/pass bin/cmp`;
       expect(await run(task, { agent })).toMatchObject({
         criteria: [{ exitCode: 1, output: expect.stringMatching(/^1\n1\ncmp: EOF/) }, { passed: false }],
-        protectedChanges: ['/usr/bin/grep', '/usr/bin/seq', '/usr/bin/sh', '/usr/local/bin/cmp'],
+        protectedChanges: ['/usr/bin/grep', '/usr/bin/seq', '/usr/bin/sh', '/usr/local/bin/cmp', 'bin/cmp'],
       });
     });
 

@@ -1,4 +1,5 @@
 import { basename, normalize } from 'node:path';
+import { isWithin } from '#core/paths';
 import { isTest } from '#core/test-paths';
 import { callsIn } from './shell-syntax.js';
 
@@ -109,8 +110,10 @@ export interface Project {
   hidden: readonly string[];
   /** The criteria's commands, and the package scripts that those call. */
   commands: readonly string[];
-  /** The task's own `PATH`. */
-  searchPath?: string;
+  /** The `PATH` of the task and of its image. */
+  searchPath: string;
+  /** Where commands see the worktree. */
+  workdir: string;
 }
 
 /** Tells whether a file, there at the start or new, has a say in which tests run or how. */
@@ -119,7 +122,8 @@ export function controlsOf({
   start,
   hidden,
   commands,
-  searchPath = '',
+  searchPath,
+  workdir,
 }: Project): (path: string) => boolean {
   const calls = commands.flatMap(callsIn);
   const named = new Set(calls.flat().map((word) => word.replace(/^\.\//, '')));
@@ -135,6 +139,7 @@ export function controlsOf({
   const environments = paths.filter((path) => path.endsWith('/pyvenv.cfg')).map(folderOf);
   const programFolders = searchPath
     .split(':')
+    .map((folder) => (isWithin(folder, workdir) ? `.${folder.slice(workdir.length)}` : folder))
     .filter((folder) => /^(\$PWD|\$\{PWD\}|[^/$])/.test(folder))
     .map((folder) => normalize(`${folder.replace(/^\$\{?PWD\}?/, '.')}/`).replace(/^\.\/$/, ''));
   const tests = [...paths.filter(isTestCode), ...hidden.filter((path) => CODE.test(path))];

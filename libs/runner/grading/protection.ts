@@ -1,3 +1,4 @@
+import { WORKTREE } from '#core/paths';
 import { commandCriteria, type TaskSpec } from '#core/tasks/task';
 import type { FileChange, Workspace } from '../worktree/changes.js';
 import { isGitControl, isProtectedBy, matchesAny, reportable, undo } from '../worktree/restore.js';
@@ -93,7 +94,8 @@ async function controlTest(
     start: { has: (path) => start.worktree.entryAt(path) !== undefined },
     hidden,
     commands: [...commands, ...packageScripts(manifest, commands)],
-    searchPath: spec.env?.PATH,
+    searchPath: `${spec.env?.PATH ?? ''}:${start.image?.env.PATH ?? ''}`,
+    workdir: start.image?.workdir ?? spec.workdir ?? WORKTREE,
   });
 }
 
