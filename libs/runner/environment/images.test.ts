@@ -99,8 +99,7 @@ describeEachLevel(
     if (level.isolation === 'bubblewrap')
       test('keeps root from moving a mount point, on which each of its commands is mounted anew', async () => {
         const { run } = await testRunner({ level });
-        const agent =
-          'exec 2>&-; for at in /app /etc /pawl /proc; do mv -T $at $at-2 && echo moved; done; unshare -U echo nested';
+        const agent = 'exec 2>&-; for at in /app /etc /pawl /proc; do mv -T $at $at-2 && echo moved; done';
         expect((await run({}, { agent })).output).toBe('');
       });
 

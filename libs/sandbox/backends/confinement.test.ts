@@ -11,7 +11,7 @@ import { openTestSandbox, temporaryFolder } from '../testing/test-sandbox.js';
 
 const OWN_SUITES = fileURLToPath(new URL('eval-suites', PACKAGE_ROOT));
 
-const CORE = /^(writes only|has no capability|reaches a listed)/;
+const CORE = /^(writes only|has no capability|reaches a listed|can't make a user)/;
 
 describeEachLevel(
   'what a command can reach',
@@ -168,7 +168,7 @@ describeEachLevel(
 
     test("can't make a user namespace", async () => {
       const { sh } = await openTestSandbox({ level });
-      expect(await sh('unshare --user echo nested')).toMatchObject({
+      expect(await sh('unshare --user ls /')).toMatchObject({
         stdout: '',
         stderr: expect.stringContaining('unshare failed'),
       });

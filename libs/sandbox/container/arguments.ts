@@ -6,6 +6,7 @@ import { folderBind } from '../filesystem/mounts.js';
 import type { Engine } from '../images/engine.js';
 import type { SandboxOptions } from '../options.js';
 import { THREADS_PER_PROCESS } from '../processes/watchdog.js';
+import { withoutUserNamespaces } from './seccomp.js';
 
 /** The worker enforces the limits. The engine's own are this many times as high, and only stop a burst between two looks. */
 const BACKSTOP = 2;
@@ -76,6 +77,7 @@ export function confiningArguments(
     ['--network', layout.sharesNetwork ? 'host' : 'none'],
     ['--cap-drop', 'ALL', ...(image ? ROOT_CAPABILITIES.flatMap((name) => ['--cap-add', name]) : [])],
     ['--security-opt', 'no-new-privileges', '--security-opt', 'label=disable'],
+    withoutUserNamespaces(engine, folder),
     image ? [] : ['--read-only', ...(engine.isPodman ? ['--read-only-tmpfs=false'] : [])],
     ['--memory', `${Math.ceil(BACKSTOP * limits.memoryMb) + 128}m`],
     ['--pids-limit', `${BACKSTOP * THREADS_PER_PROCESS * limits.processes}`],

@@ -29,6 +29,11 @@ export class Engine {
     return /"rootless":\s*true|name=rootless/.test(this.info);
   }
 
+  /** The file of podman's filter on system calls. With a virtual machine, as on macOS, the file is in there. */
+  get seccompProfile(): string | undefined {
+    return /"seccompProfilePath":\s*"([^"]+)"/.exec(this.info)?.[1];
+  }
+
   /** Gives what it printed. If it fails, the error has the end of that. */
   run(args: readonly string[], signal?: AbortSignal): Promise<string> {
     return this.toItsEnd(this.program, args, signal);
