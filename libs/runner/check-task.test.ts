@@ -25,6 +25,9 @@ test("the change's own tests, and their groups, are listed after the rounds that
   });
 });
 
+test('so are the cases of a test with parameters', async () =>
+  expect(await check((isSolved) => ({ 'parses[3]': isSolved }))).toMatchObject({ finding: 'ok', runs: 4 }));
+
 test('an untouched test that seems to turn green must do so in more rounds', async () => {
   const byChance = (isSolved: boolean, round: number) => isSolved || round === 3;
   expect(await check((isSolved) => ({ 'is fast': isSolved }))).toMatchObject({ finding: 'ok', runs: 10 });

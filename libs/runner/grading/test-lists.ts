@@ -45,7 +45,10 @@ export function turnsUntouchedTest(
   // Runners join and escape the words of a title in many ways.
   const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
   const titles = changedTitles.map(lettersOf).filter(Boolean);
-  const touched = failToPass.filter((name) => titles.some((title) => lettersOf(name).includes(title)));
+  // A case such as `test[3]` comes from a list that may stand anywhere.
+  const touched = failToPass.filter(
+    (name) => name.endsWith(']') || titles.some((title) => lettersOf(name).includes(title)),
+  );
   const failed = new Set(starts.flatMap(({ failedTests = [] }) => failedTests));
   // A group of tests fails with any of its members.
   return failToPass.some((name) => failed.has(name) && !touched.some((member) => member.startsWith(name)));

@@ -21,6 +21,8 @@ const NAMED_AS_TEST = /[._-](test|spec)\.\w+$/;
 const MAKES_CLAIMS =
   /^\s*(await )?(test|it|describe|suite|tape?|assert|expect)\b[.(]|\brequire\(['"](node:)?assert/m;
 const BUILD_SCRIPT = /^(build|compile|bundle)\b/;
+/** Such a build is slow, and few tests read what it writes. */
+const WRITES_ONLY_TYPES = /^tsc [^&;]*--emitDeclarationOnly[^&;]*$/;
 
 /** The steps of a command, with each call of a script followed by that script's steps. */
 function stepsOf(command: string, scripts: Manifest['scripts'], callers: string[] = []): string[] {
@@ -102,11 +104,12 @@ async function commandsOf(
   const run = folder
     ? `export PATH="${programs}:$PATH"; cd ${fileArguments([folder])}; CI=true ${call}`
     : `PATH="${programs}:$PATH" CI=true ${call}`;
+  const builds = buildsOf(root, rootSteps, ciSteps);
+  const ofCode = builds.filter((name) => !WRITES_ONLY_TYPES.test(root.scripts[name] ?? ''));
   // A build may fail at its types or its documents and still write what the tests need.
-  const builds = buildsOf(root, rootSteps, ciSteps).map(
-    (name) => `${manager} run ${quoted([name])} || true\n`,
-  );
-  return builds.length > 0 ? [run, builds.join('') + run] : [run];
+  const after = (names: string[]): string =>
+    names.map((name) => `${manager} run ${quoted([name])} || true\n`).join('') + run;
+  return [...new Set([run, after(ofCode), after(builds)])];
 }
 
 async function recipes(project: Project, tests: readonly ChangedFile[]): Promise<Recipe[]> {

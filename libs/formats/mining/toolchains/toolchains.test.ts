@@ -75,6 +75,20 @@ describe('Node', () => {
     expect(recipe?.setup).toContain(`for tool in ${tool};`);
   });
 
+  test('builds the declarations only if the code alone will not do', async () => {
+    const scripts = {
+      'build:types': 'tsc --emitDeclarationOnly',
+      'build:code': 'rollup',
+      test: 'npm run build:types && npm run build:code && mocha',
+    };
+    const recipes = await recipesOf(node, { 'package.json': { scripts } }, tests);
+    expect(recipes.map(({ command }) => command.match(/build:\w+/g)?.join())).toEqual([
+      undefined,
+      'build:code',
+      'build:types,build:code',
+    ]);
+  });
+
   test('runs every test if a changed file is a case that some test loads', async () => {
     const files = { 'package.json': { scripts: { test: 'mocha test/all.js' } } };
     const [recipe] = await recipesOf(node, files, { ...tests, 'test/case.js': 'exports.a = 1' });
