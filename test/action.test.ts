@@ -109,7 +109,7 @@ it("judges a pull request by the base's suite, keeps one comment, and gives no s
   const first = await runAction(origin, base, url, cache);
   expect(first, first.log).toMatchObject({ exitCode: 1, output: 'verdict=regressed\n' });
   const said = comments[1]!.body;
-  expect(said).toMatch(/Edit AGENTS.md: regressed[^]*\| Success \| 100.0% \| 0.0% /);
+  expect(said).toMatch(/Edit AGENTS.md: regressed[^]*\| Success \| 100.0% \(\d+ of \d+\) \| 0.0% /);
 
   const again = await runAction(origin, base, url, cache);
   expect(again).toMatchObject({ exitCode: 1, log: expect.stringContaining('judged before') });

@@ -129,8 +129,11 @@ describe('commands', () => {
       }),
     });
     expect(
-      (await pawl(at(cwd), 'eval', 'solve', 'all', '--repeat', '2', '--concurrency', '3', '--json')).json,
-    ).toMatchObject({ trials: 6, passed: 2 });
+      await pawl(at(cwd), 'eval', 'solve', 'all', '--repeat', '2', '--concurrency', '3', '--json'),
+    ).toMatchObject({
+      json: { trials: 6, passed: 2 },
+      stderr: expect.stringContaining('Starting 6 trials, at an unknown cost'),
+    });
     const extra = path.join(tempFolder(taskFiles('extra')), 'suite/extra');
     expect((await pawl(at(cwd), 'eval', 'probe', extra, '--json')).json).toMatchObject({
       trials: 1,

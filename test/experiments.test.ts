@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { NO_CHARGE } from '#core/money/budgets';
 import { NO_TOTALS } from '#core/sessions/trace';
 import { ClaimService } from '#governance/workers/claim-service';
+import { pawl } from './support/cli.js';
 import { type Files, writeFiles } from './support/files.js';
 import {
   due,
@@ -354,6 +355,9 @@ describe('what an operator is told first', () => {
     }
     const { diff } = await project.get(`/modifications/${ids[1]}/revert`);
     expect(diff).toMatch(/^-.*New words[^]*^\+.*Old words/m);
+    expect((await pawl(project.place, 'modification', 'revert', ids[1]!, '--dry-run')).stdout).toContain(
+      diff.trimEnd(),
+    );
     const payload = { kind: 'removal', modification: ids[1]!.slice(0, 8) };
     expect((await project.post('/modifications', { description: 'Out', payload })).payload.modification).toBe(
       ids[1],

@@ -40,6 +40,7 @@ import { MemoryController } from './live/memory.controller.js';
 import { LoopController } from './loop/loop.controller.js';
 import { ModificationController } from './modifications/modification.controller.js';
 import { Monitor } from './monitor.js';
+import { CheckoutController, CHECKOUTS, type Checkouts } from './projects/checkout.controller.js';
 import { WaitReasonController } from './projects/wait-reason.controller.js';
 import { ProjectListController, ProjectStateController } from './projects/project.controller.js';
 import { RuleController } from './rules/rule.controller.js';
@@ -81,6 +82,7 @@ const CONTROLLERS = [
   TokenController,
   ProjectListController,
   ProjectStateController,
+  CheckoutController,
   WaitReasonController,
   BlobController,
   TaskController,
@@ -109,6 +111,7 @@ const CONTROLLERS = [
 export interface ModuleOptions {
   store: Store;
   cache: MachineCache;
+  checkouts?: Checkouts;
   /** What starts Pawl on this machine, if `pawl` does not. */
   command?: string;
   /** For a worker: only `/health`, `/ready` and `/metrics`. */
@@ -129,7 +132,10 @@ export interface ModuleOptions {
   ],
 })
 export class ApiModule {
-  static on(monitor: Monitor, { store, cache, command, monitorOnly }: ModuleOptions): DynamicModule {
+  static on(
+    monitor: Monitor,
+    { store, cache, checkouts = new Map(), command, monitorOnly }: ModuleOptions,
+  ): DynamicModule {
     return {
       module: ApiModule,
       controllers: monitorOnly ? [] : CONTROLLERS,
@@ -137,6 +143,7 @@ export class ApiModule {
         { provide: Store, useValue: store },
         { provide: Monitor, useValue: monitor },
         { provide: MACHINE_CACHE, useValue: cache },
+        { provide: CHECKOUTS, useValue: checkouts },
         { provide: PAWL_COMMAND, useValue: command ?? null },
       ],
     };

@@ -1,6 +1,6 @@
 import { ok, type Schemas } from '#api/client/client';
 import type { paths } from '#api/client/schema';
-import { formatCount, formatShare, formatUsd, shortId } from '#core/format';
+import { formatCount, formatRate, formatShare, formatUsd, shortId } from '#core/format';
 import { standardMetricSchema } from '#core/gate/metrics';
 import { isFavourable } from '#core/harness/lifecycle';
 import type { Result } from './command.js';
@@ -107,10 +107,10 @@ export async function runBatch(
   const params = { path: { ...path, id } };
   const read = (): Promise<Schemas['Batch']> => ok(api.GET('/projects/{name}/batches/{id}', { params }));
   const followBatch = (): Promise<Schemas['Batch']> =>
-    follow(scope, read, ({ status, trials, planned, passed, simulated }) => ({
+    follow(scope, read, ({ status, purpose, trials, planned, passed, simulated }) => ({
       isDone: status !== 'running',
       share: trials / planned,
-      text: `${trials} of ${formatCount(planned, 'trial')}, ${passed} passed${simulated ? ', simulated' : ''}`,
+      text: `${trials} of ${formatCount(planned, 'trial')}${purpose === 'check' ? '' : `, ${passed} passed`}${simulated ? ', simulated' : ''}`,
     }));
   try {
     const batch = await scope.working(id, concurrency, followBatch);
@@ -163,6 +163,6 @@ async function estimate(
       ? `from ${formatCount(plan.pastTrials, 'past trial')}`
       : 'with no past trials to go by';
   return [
-    `Estimate, ${basis}: ${useless ? `${cost(useless)} if the change does nothing; ` : ''}${cost(plan)} for ${gain}, found ${formatShare(plan.admitted)} of the time. Larger effects take fewer.`,
+    `Estimate, ${basis}: ${useless ? `${cost(useless)} if the change does nothing; ` : ''}${cost(plan)} for ${gain}, found ${formatRate(plan.admitted)} of the time. Larger effects take fewer.`,
   ];
 }

@@ -18,8 +18,6 @@ const signingIn = signInFromLink();
 // Prefetched, so that the request runs during the first render.
 void signingIn.then(() => queryClient.prefetchQuery(callerQuery));
 const router = createAppRouter();
-// The screen's code loads while the sign-in is checked.
-void router.load();
 
 void signingIn.then((linkError) =>
   createRoot(document.getElementById('root') as HTMLElement).render(

@@ -1,15 +1,27 @@
-import {
-  createRootRoute,
-  createRoute,
-  createRouter,
-  lazyRouteComponent as lazy,
-  Link,
-} from '@tanstack/react-router';
+import { createRootRoute, createRoute, createRouter, Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { errorText } from './data/api.js';
+import { Audit } from './audit/audit.js';
+import { BatchScreen } from './batches/batch.js';
+import { Batches } from './batches/batches.js';
+import { ExperimentScreen } from './experiments/experiment.js';
+import { Experiments } from './experiments/experiments.js';
+import { Generations } from './generations/generations.js';
+import { ModificationScreen } from './modifications/modification.js';
+import { Modifications } from './modifications/modifications.js';
+import { Propose } from './modifications/propose.js';
+import { Overview } from './overview/overview.js';
+import { RulePairsScreen } from './rules/rule-pairs.js';
+import { RuleTestScreen } from './rules/rule-test.js';
+import { Rules } from './rules/rules.js';
+import { SessionScreen } from './sessions/session.js';
+import { Sessions } from './sessions/sessions.js';
+import { Suite } from './suite/suite.js';
+import { PairScreen } from './trials/pair.js';
+import { TrialScreen } from './trials/trial.js';
 import { ProjectShell } from './shell/project-shell.js';
 import { Projects } from './shell/projects.js';
-import { Empty, Loading, Notice } from './ui/states.js';
+import { Empty, Notice } from './ui/states.js';
 
 type Search = Record<string, string | undefined>;
 
@@ -18,85 +30,32 @@ const project = createRoute({ getParentRoute: () => root, path: 'projects/$name'
 const getParentRoute = (): typeof project => project;
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- the inferred type is what checks links
-function screen<const Path extends string>(path: Path, component: ReturnType<typeof lazy>) {
+function screen<const Path extends string>(path: Path, component: () => ReactNode) {
   return createRoute({ getParentRoute, path, component, remountDeps: ({ params }) => params });
 }
 
+// No screen is loaded on demand, since one first opened during an outage could then not be shown at all.
 const routeTree = root.addChildren([
   createRoute({ getParentRoute: () => root, path: '/', component: Projects }),
   project.addChildren([
-    screen(
-      '/',
-      lazy(() => import('./overview/overview.js'), 'Overview'),
-    ),
-    screen(
-      'rules',
-      lazy(() => import('./rules/rules.js'), 'Rules'),
-    ),
-    screen(
-      'rules/$id',
-      lazy(() => import('./rules/rule-test.js'), 'RuleTestScreen'),
-    ),
-    screen(
-      'rules/$id/$rule',
-      lazy(() => import('./rules/rule-pairs.js'), 'RulePairsScreen'),
-    ),
-    screen(
-      'experiments',
-      lazy(() => import('./experiments/experiments.js'), 'Experiments'),
-    ),
-    screen(
-      'experiments/$id',
-      lazy(() => import('./experiments/experiment.js'), 'ExperimentScreen'),
-    ),
-    screen(
-      'experiments/$id/pairs/$pair',
-      lazy(() => import('./trials/pair.js'), 'PairScreen'),
-    ),
-    screen(
-      'trials/$id',
-      lazy(() => import('./trials/trial.js'), 'TrialScreen'),
-    ),
-    screen(
-      'modifications',
-      lazy(() => import('./modifications/modifications.js'), 'Modifications'),
-    ),
-    screen(
-      'modifications/new',
-      lazy(() => import('./modifications/propose.js'), 'Propose'),
-    ),
-    screen(
-      'modifications/$id',
-      lazy(() => import('./modifications/modification.js'), 'ModificationScreen'),
-    ),
-    screen(
-      'generations',
-      lazy(() => import('./generations/generations.js'), 'Generations'),
-    ),
-    screen(
-      'sessions',
-      lazy(() => import('./sessions/sessions.js'), 'Sessions'),
-    ),
-    screen(
-      'sessions/$id',
-      lazy(() => import('./sessions/session.js'), 'SessionScreen'),
-    ),
-    screen(
-      'batches',
-      lazy(() => import('./batches/batches.js'), 'Batches'),
-    ),
-    screen(
-      'batches/$id',
-      lazy(() => import('./batches/batch.js'), 'BatchScreen'),
-    ),
-    screen(
-      'suite',
-      lazy(() => import('./suite/suite.js'), 'Suite'),
-    ),
-    screen(
-      'audit',
-      lazy(() => import('./audit/audit.js'), 'Audit'),
-    ),
+    screen('/', Overview),
+    screen('rules', Rules),
+    screen('rules/$id', RuleTestScreen),
+    screen('rules/$id/$rule', RulePairsScreen),
+    screen('experiments', Experiments),
+    screen('experiments/$id', ExperimentScreen),
+    screen('experiments/$id/pairs/$pair', PairScreen),
+    screen('trials/$id', TrialScreen),
+    screen('modifications', Modifications),
+    screen('modifications/new', Propose),
+    screen('modifications/$id', ModificationScreen),
+    screen('generations', Generations),
+    screen('sessions', Sessions),
+    screen('sessions/$id', SessionScreen),
+    screen('batches', Batches),
+    screen('batches/$id', BatchScreen),
+    screen('suite', Suite),
+    screen('audit', Audit),
   ]),
 ]);
 
@@ -132,10 +91,7 @@ export function createAppRouter(): ReturnType<typeof createRouter<typeof routeTr
     routeTree,
     parseSearch: (query) => Object.fromEntries(new URLSearchParams(query)),
     stringifySearch,
-    defaultPreload: 'intent',
     scrollRestoration: true,
-    defaultPendingComponent: Loading,
-    defaultPendingMinMs: 0,
     defaultNotFoundComponent: NotFound,
     defaultErrorComponent: Broken,
   });

@@ -10,5 +10,7 @@ export default defineConfig({
     // The content security policy refuses a font in a data URL.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // Every screen is in one file; see router.tsx.
+    chunkSizeWarningLimit: 800,
   },
 });

@@ -48,10 +48,15 @@ export function someOf(names: readonly string[]): string {
   return new Intl.ListFormat('en-GB').format(shown);
 }
 
+export function formatTokens(usage: Usage): string {
+  return formatCount(
+    usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens,
+    'token',
+  );
+}
+
 export function formatUsage(usage: Usage | null): string {
-  if (!usage) return 'no usage reported';
-  const total = usage.inputTokens + usage.outputTokens + usage.cacheReadTokens + usage.cacheWriteTokens;
-  return `${formatCount(total, 'token')}, ${formatCost(usage) ?? 'price unknown'}`;
+  return usage ? `${formatTokens(usage)}, ${formatCost(usage) ?? 'price unknown'}` : 'no usage reported';
 }
 
 /** Undefined where no cost was recorded. */
@@ -61,6 +66,21 @@ export function formatCost({ costUsd, costAssumed }: Usage): string | undefined 
 
 export function formatShare(share: number, digits = 0): string {
   return `${(share * 100).toFixed(digits)}%`;
+}
+
+/** For a figure within a sentence. It is rounded as in a table, and loses only a final `.0`. */
+export function inProse(figure: string): string {
+  return figure.replace(/\.0(?=%|$)/, '');
+}
+
+/** A rate of success, rounded as an experiment rounds it. */
+export function formatRate(share: number): string {
+  return inProse(formatShare(share, 1));
+}
+
+/** What a user typed, with a full stop if it has none. */
+export function asSentence(text: string): string {
+  return /[.!?…]$/.test(text.trim()) ? text.trim() : `${text.trim()}.`;
 }
 
 type TestCount = { passed: number; of: number };

@@ -1,6 +1,6 @@
 import { LOOP } from '#core/projects/actor';
 import type { BudgetUse } from '#core/audit/report';
-import { addCharges } from '#core/money/budgets';
+import { addCharges, type Charge } from '#core/money/budgets';
 import { formatCount } from '#core/format';
 import { promptCharsOf } from '#core/friction/summary';
 import type { Project } from '#store/rows';
@@ -31,11 +31,22 @@ export async function activationBudgets(
   };
 }
 
+/** With what running sessions have spent so far. */
+export async function spentSince(
+  tables: Tables,
+  { id }: Project,
+  start: Date,
+): Promise<Charge & { hasUnknownCost: boolean }> {
+  const underWay = (await tables.ledger.holds(id)).map(({ spent }) => spent);
+  return {
+    ...addCharges(await tables.ledger.since(id, start), ...underWay),
+    hasUnknownCost: await tables.ledger.hasUnknownCost(id, start),
+  };
+}
+
 export async function budgetUse(tables: Tables, project: Project): Promise<BudgetUse[]> {
   const { budgets, gate } = project.conditions.policy;
-  const underWay = (await tables.ledger.holds(project.id)).map(({ spent }) => spent);
-  const spent = addCharges(await tables.ledger.since(project.id, windowStart(project)), ...underWay);
-  const hasUnknownCost = await tables.ledger.hasUnknownCost(project.id, windowStart(project));
+  const { hasUnknownCost, ...spent } = await spentSince(tables, project, windowStart(project));
   const names = { usd: 'Dollars', tokens: 'Tokens', seconds: "Agents' time" } as const;
   const { harness } = await liveHarness(tables, project);
   return [

@@ -37,12 +37,11 @@ export async function accountsOf(tables: Tables, project: Project, experiment?: 
 export function overdraft({ scope, limit, charged }: Account, ...more: Charge[]): BudgetError | undefined {
   const unit = exceededUnit(addCharges(charged, ...more), limit);
   if (!unit) return undefined;
-  const after =
-    scope === 'window' ? 'or wait for older spend to leave the window' : 'and validate again to go on';
+  const after = scope === 'window' ? ', or wait for older spend to leave the window' : '';
   const alternative = scope === 'validation' && unit === 'usd' ? ` ${advise('allow_more_usd')}` : '';
   return new BudgetError(
     scope,
-    `The ${scope}'s budget of ${formatAmount(unit, limit[unit])} is used up. Raise policy.budgets.${scope}.${unit}, ${after}.${alternative}`,
+    `The ${scope}'s budget of ${formatAmount(unit, limit[unit])} is used up. Raise policy.budgets.${scope}.${unit} in pawl.yaml${after}.${alternative}`,
   );
 }
 

@@ -4,10 +4,11 @@ import { ConflictError, ForbiddenError } from '#core/errors';
 import { withModel } from '#core/agents/model-choice';
 import type { ModelChoice } from '#core/sessions/live';
 import type { Head, SessionRequest } from '#core/sessions/session';
-import type { Page, PageRequest } from '#store/page';
+import { mapPage, type Page, type PageRequest } from '#store/page';
 import type { Project, Session } from '#store/rows';
 import type { Store } from '#store/store';
-import type { SessionFilter } from '#store/tables/sessions/sessions';
+import type { SessionFilter } from '#store/tables/sessions/listing';
+import type { LivePromptRow } from '#store/tables/sessions/sessions';
 import type { TimedEvent } from '#store/tables/sessions/traces';
 import { refuseIfOverdrawn } from './budgets.js';
 import { ProjectTransaction } from './transaction.js';
@@ -22,6 +23,9 @@ export interface Ask extends Omit<ModelChoice, 'effort'> {
   /** The session that this prompt follows up. The work goes on from its patch. */
   follows?: string;
 }
+
+/** In a folded list, `prompts` are all of those that it stands for. */
+export type ListedSession = Session & { prompts?: LivePromptRow[] };
 
 /** Real work under the live harness, and the traces of all sessions. */
 export class SessionService {
@@ -83,8 +87,17 @@ export class SessionService {
     filter: SessionFilter,
     page: PageRequest,
     reader: Actor,
-  ): Promise<Page<Session>> {
-    const found = await this.store.sessions.list(project.id, filter, page);
+  ): Promise<Page<ListedSession>> {
+    // A folded row quotes other prompts than its own, which may be withheld from a proposer.
+    const fold = filter.fold && reader.role !== 'proposer';
+    const found = await this.store.sessions.list(project.id, { ...filter, fold }, page);
+    if (fold) {
+      const prompts = await this.store.sessions.promptsOf(found.items.flatMap(({ liveId }) => liveId ?? []));
+      return mapPage(found, (session) => ({
+        ...session,
+        prompts: prompts.filter(({ liveId }) => liveId === session.liveId),
+      }));
+    }
     if (reader.role !== 'proposer') return found;
     const withheld = await showToProposer(
       this.store,

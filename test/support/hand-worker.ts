@@ -1,7 +1,7 @@
-import { NO_CHARGE } from '#core/money/budgets';
+import { type Charge, chargeOf, NO_CHARGE } from '#core/money/budgets';
 import type { Measures } from '#core/gate/metrics';
 import { instructionsOf } from '#core/harness/harness';
-import { NO_TOTALS } from '#core/sessions/trace';
+import { NO_TOTALS, type TraceTotals } from '#core/sessions/trace';
 import { dueJobs } from '#governance/workers/reconcile';
 import type { SessionOutcome } from '#governance/workers/settle';
 import { type TrialClaim, ClaimService } from '#governance/workers/claim-service';
@@ -10,8 +10,13 @@ import type { TestProject } from './server.js';
 
 export const LEASE = { worker: 'test', seconds: 3600 };
 
+interface Bill {
+  totals: TraceTotals;
+  charge: Charge;
+}
+
 /** A pass, a failure, exact figures, or any other ending. */
-export type Outcome = boolean | Measures | SessionOutcome;
+export type Outcome = (boolean | Measures | SessionOutcome) & { bill?: Bill };
 export type Play = (trial: { instructions: string; taskId: string; claim: TrialClaim }) => Outcome;
 
 /** As OBEDIENT_AGENT would do. */
@@ -31,6 +36,17 @@ export function endingOf(outcome: Outcome): SessionOutcome {
     agentSeconds: 0,
   };
   return { kind: 'graded', result, measures, trialEnding: 'completed' };
+}
+
+/** A trial that reports this cost, and is charged a cent more for a call that was cut short. */
+export function paidFor(passed: boolean, usd: number, simulated = false): Outcome {
+  const usage = { inputTokens: 1234, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: usd };
+  const measures = { objective_success: Number(passed), cost_usd: usd, tokens_per_task: usage.inputTokens };
+  const bill = {
+    totals: { ...NO_TOTALS, usage, simulated },
+    charge: { ...chargeOf(usage), usd: usd + 0.01 },
+  };
+  return { ...endingOf(measures), bill };
 }
 
 export function due(store: Store, runId?: string) {
@@ -65,7 +81,8 @@ export async function playTrials(store: Store, runId: string, play: Play, limit 
       } else if (claim) {
         played++;
         const outcome = play({ instructions: instructionsOf(claim.harness), taskId: claim.task.id, claim });
-        jobs.push(...(await work.finish(claim, progress, NO_CHARGE, endingOf(outcome))));
+        const { totals, charge } = outcome.bill ?? { totals: NO_TOTALS, charge: NO_CHARGE };
+        jobs.push(...(await work.finish(claim, { events: [], totals }, charge, endingOf(outcome))));
       }
     }
     if (jobs.length === 0) jobs = await due(store, runId);

@@ -32,7 +32,10 @@ const requestSchema = z.strictObject({
   concurrency: concurrencySchema,
   generation: z.int().min(1).optional().describe('By default, the live one'),
 });
-const estimateQuerySchema = z.object({ split: splitSchema.optional(), task: z.string().optional() });
+const estimateQuerySchema = z.object({
+  split: splitSchema.optional(),
+  task: z.union([z.string(), z.array(z.string())]).optional(),
+});
 const estimateSchema = z.object({
   trials: z.int(),
   usd: z
@@ -75,7 +78,11 @@ export class BatchController {
     @InProject() project: Project,
     @Query({ schema: estimateQuerySchema }) { split, task }: z.infer<typeof estimateQuerySchema>,
   ): Promise<z.infer<typeof estimateSchema>> {
-    return this.batches.estimate(project, { purpose: 'solve', split, tasks: task ? [task] : undefined });
+    return this.batches.estimate(project, {
+      purpose: 'solve',
+      split,
+      tasks: task ? [task].flat() : undefined,
+    });
   }
 
   @Get(':id')

@@ -35,6 +35,8 @@ export const experimentSchema = readingSchema
     status: runStatusSchema,
     paused: z.boolean().describe('An autonomous experiment waits while the project is frozen'),
     error: z.string().nullable(),
+    cancelReason: z.string().nullable(),
+    supersededById: idSchema.nullable().describe('The later experiment that now answers its question'),
     voidReason: z
       .string()
       .nullable()
@@ -83,6 +85,17 @@ export const experimentSchema = readingSchema
   .meta({ id: 'Experiment' });
 export type ExperimentView = z.infer<typeof experimentSchema>;
 
+/** A modification has one validation that counts, even if another experiment has since reused its pairs. */
+function successorOf({
+  id,
+  purpose,
+  modification,
+  continuedById,
+}: ExperimentWithModification): string | null {
+  if (purpose !== 'validation' || !modification) return continuedById ?? null;
+  return modification.experimentId === id ? null : modification.experimentId;
+}
+
 export function experimentView(
   experiment: ExperimentWithModification,
   project: Project,
@@ -98,6 +111,8 @@ export function experimentView(
     health: { ...reading.health, warnings: reading.health.warnings.map(showWarning) },
     paused: status === 'running' && isPaused({ project }, experiment),
     error: error && shown(error),
+    cancelReason: experiment.cancelReason && shown(experiment.cancelReason),
+    supersededById: successorOf(experiment),
     voidReason: experiment.voidReason && shown(experiment.voidReason),
     graderCheckId: experiment.graderCheckId,
     simulated: spend.simulated,

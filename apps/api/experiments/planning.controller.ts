@@ -14,7 +14,9 @@ import { experimentSchema, experimentView } from './experiment.view.js';
 const planRequestSchema = planSchema
   .pick({ rates: true, runs: true, sizes: true, seed: true, primary: true, ratio: true, maxUsd: true })
   .extend({ layer: layerSchema.optional() });
-const projectPlanSchema = planResultSchema.extend({ pastTrials: z.int() }).meta({ id: 'ProjectPlan' });
+const projectPlanSchema = planResultSchema
+  .extend({ pastTrials: z.int(), pastPasses: z.int() })
+  .meta({ id: 'ProjectPlan' });
 const frontierSchema = z
   .object({
     points: z.array(

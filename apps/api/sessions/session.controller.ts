@@ -11,6 +11,7 @@ import type { Project } from '#store/rows';
 import { pageOf, type PageQuery, pageQuerySchema } from '../http/paging.js';
 import { InProject, ProjectController } from '../http/project-scope.js';
 import { AUDITORS, Caller, EVERYONE, OPERATOR, Route } from '../http/route.js';
+import { idSchema } from '../http/validation.js';
 import {
   sessionSchema,
   type SessionView,
@@ -27,7 +28,11 @@ const askSchema = modelChoiceSchema.omit({ effort: true }).extend({
 
 const listQuerySchema = pageQuerySchema.extend({
   kind: z.enum(['work', 'imported', 'proposer']).optional(),
-  search: textSchema(200).optional().describe('In the prompt or the title, or the start of an id'),
+  search: textSchema(200)
+    .optional()
+    .describe('Words that must each be in one of its prompts, or start an id'),
+  liveId: idSchema.optional().describe('Only the prompts of this live session'),
+  fold: z.stringbool().optional().describe('List a live session once, by its latest prompt'),
 });
 
 @ProjectController('Sessions')
@@ -60,7 +65,11 @@ export class SessionController {
   }
 
   @Get('sessions')
-  @Route({ summary: 'List sessions of real work', roles: EVERYONE, returns: pageOf(sessionSchema) })
+  @Route({
+    summary: 'List sessions of real work, the latest first',
+    roles: EVERYONE,
+    returns: pageOf(sessionSchema),
+  })
   async list(
     @InProject() project: Project,
     @Query({ schema: listQuerySchema }) query: z.infer<typeof listQuerySchema>,

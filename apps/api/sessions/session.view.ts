@@ -3,12 +3,21 @@ import { checkResultSchema } from '#core/checks/result';
 import { frictionSchema } from '#core/friction/signals';
 import { drafterResultSchema } from '#core/rules/drafting/draft';
 import { originSchema, proposerResultSchema, workResultSchema } from '#core/sessions/session';
-import { traceEventSchema } from '#core/sessions/trace';
+import { sumTotals, traceEventSchema } from '#core/sessions/trace';
 import { trialResultSchema } from '#core/trials/trial';
 import { usageSchema } from '#core/money/usage';
-import type { Session } from '#store/rows';
+import { frictionCount } from '#core/sentences/incident';
+import type { ListedSession } from '#governance/session-service';
 import type { TimedEvent } from '#store/tables/sessions/traces';
 import { idSchema, timeSchema } from '../http/validation.js';
+
+const totalsSchema = z.object({
+  turns: z.int().nullable(),
+  toolCalls: z.int(),
+  toolErrors: z.int(),
+  usage: usageSchema.nullable(),
+  simulated: z.boolean(),
+});
 
 export const sessionSchema = z
   .object({
@@ -26,11 +35,12 @@ export const sessionSchema = z
       .object({ prompt: z.string(), commit: z.string(), generation: z.int(), followsId: idSchema.nullable() })
       .nullable()
       .describe('Only for the kind `work`'),
-    turns: z.int().nullable(),
-    toolCalls: z.int(),
-    toolErrors: z.int(),
-    usage: usageSchema.nullable(),
-    simulated: z.boolean(),
+    liveId: idSchema.nullable().describe('The live session that it is one prompt of'),
+    folded: totalsSchema
+      .extend({ title: z.string(), prompts: z.int(), frictionCount: z.int().nullable() })
+      .optional()
+      .describe('In a folded list: that live session as a whole'),
+    ...totalsSchema.shape,
     grade: trialResultSchema.nullable(),
     work: workResultSchema.nullable(),
     proposals: proposerResultSchema.nullable(),
@@ -61,7 +71,9 @@ export function sessionView({
   error,
   createdAt,
   endedAt,
-}: Session): SessionView {
+  liveId,
+  prompts = [],
+}: ListedSession): SessionView {
   return {
     id,
     kind,
@@ -76,6 +88,13 @@ export function sessionView({
       commit: request.commit,
       generation: request.generation,
       followsId: request.followsId,
+    },
+    liveId,
+    folded: prompts[0] && {
+      ...sumTotals(prompts.map((prompt) => prompt.totals)),
+      title: prompts[0].title,
+      prompts: prompts.length,
+      frictionCount: frictionCount(...prompts.map((prompt) => prompt.friction)),
     },
     ...totals,
     grade: result && 'passed' in result ? result : null,

@@ -1,7 +1,8 @@
 import { type Command, Option } from 'commander';
 import { ok } from '#api/client/client';
 import { ConfigurationError } from '#core/errors';
-import { formatCount, formatShare, formatUsage, shortId } from '#core/format';
+import { formatCount, formatRate, formatUsage, shortId } from '#core/format';
+import { batchEnding, estimateText, TASK_FAULTS, usageCharged } from '#core/sentences/experiment';
 import { type Split, splitSchema } from '#core/tasks/task';
 import type { CheckFinding } from '#core/tasks/task-check';
 import { loadTaskFolder } from '#formats/suite';
@@ -9,7 +10,7 @@ import { act, type Result } from '../command.js';
 import { concurrencyOption, wholeNumber } from '../options.js';
 import { simulatedMark } from '../output/experiment.js';
 import { extremeLines } from '../output/extremes.js';
-import { dim, oneLine, Styled, table } from '../output/terminal.js';
+import { dim, note, oneLine, Styled, table } from '../output/terminal.js';
 import { loadCurrentProject, type Scope, withSyncedProject } from '../project.js';
 import { type BatchRequest, runBatch } from '../runs.js';
 import { uploadBlobs } from '../upload.js';
@@ -23,14 +24,6 @@ interface BatchOptions {
   concurrency: number;
   generation?: number;
 }
-
-const FAULTS: Record<Exclude<CheckFinding, 'ok'>, string> = {
-  passes_at_start: 'It passes before any work; make a criterion test what the prompt asks for.',
-  solution_fails: 'Its solution fails; mend the solution or the criteria.',
-  flaky: 'The same files pass on one run and fail on another; make the grader repeatable.',
-  no_solution: 'It has no solution/, so nothing shows that it can be passed.',
-  not_run: 'It could not be run.',
-};
 
 export function addEval(program: Command): void {
   const group = program.command('eval').description('list, check and run the suite');
@@ -58,9 +51,10 @@ export function addEval(program: Command): void {
       wholeNumber(1, 2 ** 31),
     ),
     (ids: string[], { split, repeat, concurrency, generation }: BatchOptions) =>
-      withSyncedProject((scope) =>
-        solve(scope, { tasks: selected(ids), split, repeat, concurrency, generation }),
-      ),
+      withSyncedProject(async (scope) => {
+        await noteEstimate(scope, { task: selected(ids), split }, repeat);
+        return solve(scope, { tasks: selected(ids), split, repeat, concurrency, generation });
+      }),
   );
   act(
     group
@@ -120,7 +114,9 @@ async function check(
     check: { finding, start } = { finding: 'not_run' as const, start: null },
   } of batch.tasks) {
     const message =
-      finding === 'ok' ? null : `${FAULTS[finding]}${await evidenceOf(scope, batch.id, taskId, finding)}`;
+      finding === 'ok'
+        ? null
+        : `${TASK_FAULTS[finding]}${await evidenceOf(scope, batch.id, taskId, finding)}`;
     tasks.push({ id: taskId, finding, message, start, solution: { trials, passed } });
   }
   const faulty = tasks.filter(({ finding }) => finding !== 'ok');
@@ -129,6 +125,7 @@ async function check(
     lines: [
       ...faulty.map(({ id, finding, message }) => [new Styled('red', finding), ` ${id}: ${message}`]),
       `${tasks.length - faulty.length} of ${formatCount(tasks.length, 'task')} failed at the start and passed with the solution, ${formatCount(repeat, 'time')} each.`,
+      ...(batch.status === 'finished' ? [] : batchEnding(batch)),
     ],
     isNegative: faulty.length > 0,
     isError: batch.status !== 'finished',
@@ -156,7 +153,18 @@ async function evidenceOf(
   return ` ${sessions.at(-1)?.error ?? ''}`;
 }
 
+async function noteEstimate(
+  { api, path }: Scope,
+  query: { task?: string[]; split?: Split },
+  repeat: number,
+): Promise<void> {
+  const { data } = await api.GET('/projects/{name}/batches/estimate', { params: { path, query } });
+  // If there is none, starting the batch gives the clearer error.
+  if (data) note(`Starting ${estimateText(data, repeat)}`);
+}
+
 async function runOne(scope: Scope, task: string): Promise<Result> {
+  await noteEstimate(scope, { task: [task] }, 1);
   const { id: batchId, error } = await runBatch(scope, { tasks: [task], concurrency: 1 });
   const { items } = await ok(
     scope.api.GET('/projects/{name}/trials', { params: { path: scope.path, query: { batchId } } }),
@@ -186,16 +194,13 @@ async function solve(scope: Scope, request: BatchRequest): Promise<Result> {
         batch.tasks.map((task) => [task.taskId, `${task.passed} of ${task.trials}`]),
       ),
       [
-        `${passed} of ${formatCount(trials, 'trial')} passed (${formatShare(passed / (trials || 1))}), under generation ${batch.generation}.`,
+        `${passed} of ${formatCount(trials, 'trial')} passed${trials > 0 ? ` (${formatRate(passed / trials)})` : ''}, under generation ${batch.generation}.`,
         simulatedMark(batch),
       ],
-      ...(trials < planned
-        ? [
-            `${planned - trials} more were never scored. To see why: pawl trial list --batch ${shortId(batch.id)}`,
-          ]
-        : []),
+      ...batchEnding(batch),
+      ...(trials < planned ? [`To see them: pawl trial list --batch ${shortId(batch.id)}`] : []),
       ...extremeLines(batch.tasks),
-      dim(`Batch ${shortId(batch.id)}: ${formatUsage(batch.usage)}.`),
+      dim(`Batch ${shortId(batch.id)}: ${formatUsage(usageCharged(batch))}.`),
     ],
     isError: trials < planned,
   };

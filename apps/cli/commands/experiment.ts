@@ -1,23 +1,32 @@
 import type { Command } from 'commander';
 import { ok, type Schemas } from '#api/client/client';
 import { shortId } from '#core/format';
-import { act } from '../command.js';
+import { act, type Result } from '../command.js';
 import { limitOption, reasonOption } from '../options.js';
-import { deltaText, experimentLines, outcomeOf } from '../output/experiment.js';
+import { deltaText, experimentLines, nextSteps, outcomeSpan } from '../output/experiment.js';
+import { markdownReport, reportOn, saveReport } from '../output/reports.js';
 import { type Line, table } from '../output/terminal.js';
-import { withProject } from '../project.js';
+import { type Scope, withProject } from '../project.js';
 
 export function experimentTable(experiments: readonly Schemas['Experiment'][]): Line[] {
   return table(
     ['ID', 'Verdict', 'Delta', 'Trials', 'Change'],
     experiments.map((item) => [
       shortId(item.id),
-      outcomeOf(item),
+      outcomeSpan(item),
       deltaText(item),
       `${item.trials}${item.simulated ? ' simulated' : ''}`,
       (item.purpose === 'validation' ? '' : `(${item.purpose}) `) + item.description,
     ]),
   );
+}
+
+export async function showExperiment(scope: Scope, id: string, markdownFile?: string): Promise<Result> {
+  const experiment = await ok(
+    scope.api.GET('/projects/{name}/experiments/{id}', { params: { path: { ...scope.path, id } } }),
+  );
+  if (markdownFile) await saveReport(markdownFile, markdownReport([await reportOn(scope, experiment)]));
+  return { json: experiment, lines: [...experimentLines(experiment), ...nextSteps(experiment)] };
 }
 
 export function addExperiment(program: Command): void {
@@ -39,13 +48,13 @@ export function addExperiment(program: Command): void {
         };
       }),
   );
-  act(group.command('show <id>').description('show its deltas and verdict'), (id: string) =>
-    withProject(async ({ api, path }) => {
-      const experiment = await ok(
-        api.GET('/projects/{name}/experiments/{id}', { params: { path: { ...path, id } } }),
-      );
-      return { json: experiment, lines: experimentLines(experiment) };
-    }),
+  act(
+    group
+      .command('show <id>')
+      .description('show its deltas and verdict')
+      .option('--markdown <file>', 'also write a report in Markdown'),
+    (id: string, { markdown }: { markdown?: string }) =>
+      withProject((scope) => showExperiment(scope, id, markdown)),
   );
   act(
     group
@@ -60,7 +69,10 @@ export function addExperiment(program: Command): void {
             body: { reason },
           }),
         );
-        return { json: experiment, lines: [`Experiment ${shortId(experiment.id)} is cancelled.`] };
+        return {
+          json: experiment,
+          lines: [`Experiment ${shortId(experiment.id)} is cancelled.`, ...nextSteps(experiment)],
+        };
       }),
   );
 }

@@ -3,6 +3,7 @@ import { ok } from '#api/client/client';
 import { budgetTable } from '#core/audit/document';
 import { ConfigurationError } from '#core/errors';
 import { formatCount, formatTime, formatUsage, shortId } from '#core/format';
+import { loopEnding } from '#core/sentences/experiment';
 import { act, type Options, type Result } from '../command.js';
 import { concurrencyOption, reasonOption, sinceOption } from '../options.js';
 import { decisionLines, runLoop, runWindowGate, windowGateResult } from '../loop-run.js';
@@ -91,12 +92,14 @@ async function run(scope: Scope, { apply = false, concurrency, json }: RunOption
   const { generation, frozenReason, simulated } = await ok(
     scope.api.GET('/projects/{name}', { params: { path: scope.path } }),
   );
+  const ending = loopEnding(result, frozenReason !== null);
   const wouldApply = result.decisions.some(({ outcome }) => outcome === 'would_apply');
   return {
     json: { ...result, generation, frozenReason, simulated },
     lines: [
       `Generation ${generation} is live${frozenReason === null ? '' : ', and the project is frozen'}.`,
-      ...(wouldApply ? ['`pawl loop run --apply` acts on this evidence.'] : []),
+      ...(ending ? [ending] : []),
+      ...(wouldApply && !simulated ? ['`pawl loop run --apply` acts on this evidence.'] : []),
     ],
     isError: result.status !== 'finished',
   };
@@ -106,6 +109,7 @@ async function status({ api, path, isOwn }: Scope): Promise<Result> {
   const state = await ok(api.GET('/projects/{name}/loop', { params: { path } }));
   const project = await ok(api.GET('/projects/{name}', { params: { path } }));
   const { frozenReason, nextRunAt, latest, budgets } = state;
+  const ending = latest && loopEnding(latest, frozenReason !== null);
   const schedule = nextRunAt
     ? `Next run: ${formatTime(nextRunAt)}${isOwn ? ', if `pawl serve` is running then' : ''}.`
     : 'No run is scheduled.';
@@ -122,6 +126,7 @@ async function status({ api, path, isOwn }: Scope): Promise<Result> {
           )
         : 'The loop has not run yet: pawl loop run',
       ...(latest?.decisions ?? []).flatMap((decision) => decisionLines(decision, project)),
+      ...(ending ? [ending] : []),
     ],
   };
 }

@@ -73,7 +73,6 @@ export function addModification(program: Command): void {
   const others = {
     approve: 'allow a change in layer E or G to be tried',
     reject: 'turn it down',
-    revert: 'take an active one out',
   };
   for (const [verb, description] of Object.entries(others) as [keyof typeof others, string][]) {
     act(
@@ -81,6 +80,28 @@ export function addModification(program: Command): void {
       (id: string, { reason }: Decision) => withProject((scope) => decide(scope, verb, id, { reason })),
     );
   }
+  act(
+    group
+      .command('revert <id>')
+      .description('take an active one out')
+      .option('--dry-run', 'only show what would change')
+      .addOption(reasonOption()),
+    (id: string, options: Decision & { dryRun?: boolean }) =>
+      withProject((scope) => revert(scope, id, options)),
+  );
+}
+
+async function revert(
+  scope: Scope,
+  id: string,
+  { reason, dryRun }: Decision & { dryRun?: boolean },
+): Promise<Result> {
+  const params = { path: { ...scope.path, id } };
+  const preview = await ok(scope.api.GET('/projects/{name}/modifications/{id}/revert', { params }));
+  const lines = [bold('The harness would change like this:'), ...diffLines(preview.diff)];
+  if (dryRun) return { json: preview, lines };
+  note(...lines);
+  return decide(scope, 'revert', id, { reason });
 }
 
 async function add(paths: string[], aim: Aim): Promise<Result> {

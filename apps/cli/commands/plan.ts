@@ -7,6 +7,7 @@ import { findProjectFile, readProjectFile } from '#formats/project-file';
 import { policySchema } from '#core/projects/policy';
 import { parseRates } from '#formats/rates';
 import { readText, shownPath } from '#formats/text-file';
+import { forecastBasis } from '#core/sentences/experiment';
 import { act } from '../command.js';
 import { amount, maxUsdOption, metricOption, wholeNumber } from '../options.js';
 import { warningLines } from '../output/experiment.js';
@@ -50,11 +51,8 @@ export function addPlan(program: Command): void {
         const result = await withSyncedProject(({ api, path }) =>
           ok(api.POST('/projects/{name}/plan', { params: { path }, body: request })),
         );
-        const basis =
-          result.pastTrials > 0
-            ? formatCount(result.pastTrials, 'past trial')
-            : 'typical rates; `pawl eval solve all` would measure yours';
-        return { json: result, lines: planLines(result, basis) };
+        const hint = result.pastTrials > 0 ? '' : ' `pawl eval solve all` would measure it.';
+        return { json: result, lines: planLines(result, forecastBasis(result) + hint) };
       }
       // Pure arithmetic, so it needs no server, and no project.
       const projectFile = findProjectFile(process.cwd());
@@ -66,12 +64,13 @@ export function addPlan(program: Command): void {
         usdPerTrial,
         rates: parseRates(await readText(file), shownPath(file)),
       });
-      return { json: result, lines: planLines(result, shownPath(file)) };
+      const basis = `It assumes ${formatShare(result.baselineRate)} success on ${formatCount(result.tasks, 'task')}, from ${shownPath(file)}.`;
+      return { json: result, lines: planLines(result, basis) };
     },
   );
 }
 
-function planLines(result: Omit<Schemas['ProjectPlan'], 'pastTrials'>, basis: string): Line[] {
+function planLines(result: Omit<Schemas['ProjectPlan'], 'pastTrials' | 'pastPasses'>, basis: string): Line[] {
   const effectOf = ({ effect, ratio }: { effect: number; ratio: number | null }): string => {
     const success = `${formatDelta('objective_success', effect)} pts`;
     return ratio === null ? success : `${METRIC_LABELS[result.primary]} x${ratio}, success ${success}`;
@@ -94,8 +93,6 @@ function planLines(result: Omit<Schemas['ProjectPlan'], 'pastTrials'>, basis: st
         ]
       : []),
     ...warningLines(result.warnings),
-    dim(
-      `${formatCount(result.runs, 'simulated experiment')} a row, on ${formatCount(result.tasks, 'task')} at ${formatShare(result.baselineRate)} success, from ${basis}.`,
-    ),
+    dim(`${formatCount(result.runs, 'simulated experiment')} a row. ${basis}`),
   ];
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { allPages, ok, type Schemas } from '#api/client/client';
 import { formatCount, formatUsage, shortId } from '#core/format';
+import { trialEnding, trialOutcome } from '#core/sentences/experiment';
 import { act, type Result } from '../command.js';
 import { limitOption, reasonOption } from '../options.js';
 import { checkLines } from '../output/checks.js';
@@ -59,9 +60,11 @@ export function addTrial(program: Command): void {
   );
 }
 
-function resultOf({ passed, status, voidReason }: Schemas['Trial']): Span {
-  if (voidReason) return 'void';
-  return passed === null ? status : passMark(passed);
+function resultOf(trial: Schemas['Trial']): Span {
+  const outcome = trialOutcome(trial);
+  return outcome === 'passed' || outcome === 'failed'
+    ? passMark(outcome === 'passed')
+    : outcome.replaceAll('_', ' ');
 }
 
 /** Resolves the experiment and batch that the options name, possibly by short ids. */
@@ -145,6 +148,7 @@ export async function showTrial(scope: Scope, id: string): Promise<Result & { pa
   );
   const last = trial.sessions.at(-1);
   const events = last ? await traceOf(scope, last.id) : [];
+  const ending = trialEnding(trial);
   return {
     passed: trial.passed,
     json: { ...trial, events },
@@ -155,7 +159,7 @@ export async function showTrial(scope: Scope, id: string): Promise<Result & { pa
       ...trial.sessions.flatMap(({ error }, at) =>
         error ? [`Attempt ${at + 1} was not scored: ${error}`] : [],
       ),
-      ...(trial.voidReason ? [`Void: ${trial.voidReason}`] : []),
+      ...(ending ? [ending] : []),
       '',
       [
         bold(trial.taskId),

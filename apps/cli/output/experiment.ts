@@ -1,56 +1,64 @@
 import type { Schemas } from '#api/client/client';
 import { withCommands } from './remedies.js';
-import { armsSentence, basisOf, outcomeSentences, usageCharged } from '#core/sentences/experiment';
 import {
-  formatCount,
-  formatDelta,
-  formatMetric,
-  formatShare,
-  formatUsage,
-  inMetricOrder,
-  isScore,
-  metricLabel,
-  shortId,
-} from '#core/format';
-import { isCutOff } from '#core/gate/summary';
+  armsSentence,
+  armText,
+  basisOf,
+  effortText,
+  intervalText,
+  isCurrent,
+  type MetricRow,
+  metricRows,
+  NEXT_STEPS,
+  type NextStep,
+  nextStepOf,
+  outcomeOf,
+  outcomeSentences,
+} from '#core/sentences/experiment';
+import { formatCount, formatDelta, formatShare, metricLabel, shortId } from '#core/format';
 import type { Status } from './progress.js';
 import { dim, type Line, type Span, Styled, table } from './terminal.js';
 
 type Experiment = Schemas['Experiment'];
 
-const VERDICT_STYLES = {
+const VERDICT_STYLES: Partial<Record<string, Styled['style']>> = {
   improved: 'green',
   no_harm: 'green',
   regressed: 'red',
   tradeoff: 'yellow',
   no_gain: 'bold',
+  no_drop: 'bold',
   inconclusive: 'bold',
-} as const;
-const FINDINGS: Record<Schemas['MetricReading']['finding'], Span> = {
+};
+const FINDINGS: Record<MetricRow['finding'], Span> = {
   better: new Styled('green', 'better'),
   worse: new Styled('red', 'worse'),
   within_tolerance: 'within tolerance',
   undecided: dim('undecided'),
+  void: dim('void'),
+  superseded: dim('superseded'),
 };
 
 export function simulatedMark({ simulated }: { simulated: boolean }): Span {
   return simulated ? new Styled('yellow', ' [simulated]') : '';
 }
 
-export function outcomeOf({ verdict, status, purpose }: Experiment): Span {
-  if (purpose === 'monitor' && verdict === 'no_gain') return 'no drop';
-  return verdict ? new Styled(VERDICT_STYLES[verdict], verdict) : status;
+export function outcomeSpan(experiment: Experiment): Span {
+  const outcome = outcomeOf(experiment);
+  const style = VERDICT_STYLES[outcome];
+  return style ? new Styled(style, outcome) : outcome;
 }
 
 export function warningLines(warnings: readonly Schemas['Warning'][]): Line[] {
   return warnings.map(({ message }) => [new Styled('yellow', 'Warning: '), withCommands(message)]);
 }
 
-export function deltaText({ primary, metrics }: Experiment): string {
+export function deltaText(experiment: Experiment): string {
+  const { primary, metrics } = experiment;
   const reading = metrics[primary];
-  return reading
-    ? `${formatDelta(primary, reading.delta)} ${intervalText(primary, reading.interval)}`.trim()
-    : '';
+  if (!reading || !isCurrent(experiment)) return '';
+  const delta = formatDelta(primary, reading.delta);
+  return reading.interval ? `${delta} (${intervalText(primary, reading.interval)})` : delta;
 }
 
 export function experimentStatus(experiment: Experiment): Status {
@@ -71,80 +79,62 @@ export function experimentStatus(experiment: Experiment): Status {
 }
 
 export function experimentLines(experiment: Experiment): Line[] {
-  const { metrics, confidence, trials, sharedTrials, pairs, status } = experiment;
-  const rows = inMetricOrder(metrics).flatMap(([metric, reading]) => {
-    if (reading.role !== 'primary' && !isScore(metric) && reading.baseline + reading.candidate === 0)
-      return [];
-    const label = metricLabel(metric);
-    const { baseline, candidate, delta, interval, finding, role } = reading;
-    const unit = isScore(metric) ? ' pts' : '';
-    const cells = [
-      formatMetric(metric, baseline),
-      formatMetric(metric, candidate),
-      formatDelta(metric, delta) + unit,
-    ];
-    return [
-      [
-        role === 'primary' ? `${label} (primary)` : label,
-        ...cells,
-        intervalText(metric, interval),
-        FINDINGS[finding],
-      ],
-    ];
-  });
-  const shared = sharedTrials > 0 ? ` and ${sharedTrials} shared from earlier experiments` : '';
+  const header = ['', 'Baseline', 'Candidate', 'Delta', `${formatShare(experiment.confidence)} interval`, ''];
+  const rows = metricRows(experiment).map((row) => [
+    row.reading.role === 'primary' ? `${row.label} (primary)` : row.label,
+    armText(row, 'baseline'),
+    armText(row, 'candidate'),
+    row.delta,
+    row.interval,
+    FINDINGS[row.finding],
+  ]);
+  const isVerdict = outcomeOf(experiment) in VERDICT_STYLES;
   return [
-    [status === 'finished' ? 'Verdict: ' : 'Status: ', outcomeOf(experiment), simulatedMark(experiment)],
+    [isVerdict ? 'Verdict: ' : 'Status: ', outcomeSpan(experiment), simulatedMark(experiment)],
     ...outcomeSentences(experiment).map(withCommands),
-    ...(rows.length > 0
-      ? [
-          '',
-          ...table(['', 'Baseline', 'Candidate', 'Delta', `${formatShare(confidence)} interval`, ''], rows),
-          '',
-        ]
-      : []),
+    ...(rows.length > 0 ? ['', ...table(header, rows), ''] : []),
     ...(experiment.purpose === 'comparison' ? [armsSentence(experiment)] : []),
     ...basisOf(experiment),
     ...warningLines(experiment.health.warnings),
-    dim(
-      `Experiment ${shortId(experiment.id)}: ${formatCount(pairs, 'pair')}; ${formatCount(trials, 'trial')} run${shared}; ${formatUsage(usageCharged(experiment))}.`,
-    ),
+    dim(`Experiment ${shortId(experiment.id)}: ${effortText(experiment)}.`),
   ];
 }
 
-export function nextSteps({
-  id,
-  verdict,
-  modification,
-  metrics,
-  maxTrials,
-  health,
-  stale,
-  voidReason,
-}: Experiment): Line[] {
-  if (!modification) return [];
-  const short = shortId(modification.id);
-  const { baseline, candidate } = metrics.objective_success ?? {};
-  if (isCutOff({ health })) return [];
-  if (!voidReason && baseline === 0 && candidate === 0) {
-    return [`No trial passed in either arm. To see why: pawl trial list --experiment ${shortId(id)}`];
-  }
-  if (modification.state === 'validated') {
-    return [
-      stale.length > 0
-        ? `The ${stale.join(' and ')} changed meanwhile. Renew it: pawl modification validate ${short}`
-        : `Apply it: pawl modification apply ${short}`,
-    ];
-  }
-  if (modification.state !== 'proposed') return [];
-  if (voidReason) return [`To try it afresh: pawl modification validate ${short}`];
-  if (verdict === 'tradeoff')
-    return [`If the trade is worth it: pawl modification apply ${short} --override --reason "…"`];
-  const extension =
-    verdict === 'inconclusive' && health.missingPairs === 0 ? ` --max-trials ${2 * maxTrials}` : '';
-  return [`To go on from these trials: pawl modification validate ${short}${extension}`];
+export function nextSteps(experiment: Experiment): string[] {
+  const step = nextStepOf(experiment);
+  if (!step) return [];
+  const { baseline, candidate } = experiment.metrics.objective_success ?? {};
+  const isBarren = baseline === 0 && candidate === 0 && step !== 'read_successor' && !experiment.voidReason;
+  return [
+    ...(isBarren
+      ? [`No trial passed in either arm. To see why: pawl trial list --experiment ${shortId(experiment.id)}`]
+      : []),
+    commandFor(step, experiment),
+  ];
 }
 
-function intervalText(metric: string, interval: readonly number[] | null): string {
-  return interval ? `[${interval.map((end) => formatDelta(metric, end)).join(', ')}]` : '';
+function commandFor(
+  step: NextStep,
+  { modification, verdict, maxTrials, supersededById }: Experiment,
+): string {
+  const sentence = NEXT_STEPS[step];
+  const more = `--max-trials ${2 * maxTrials}`;
+  if (supersededById) return `Read the later one instead: pawl experiment show ${shortId(supersededById)}`;
+  if (!modification)
+    return step === 'extend' ? `To go on from these trials, ask again with ${more}.` : sentence;
+  const override = verdict === 'tradeoff' ? ' --override --reason "…"' : '';
+  const apply = `pawl modification apply ${shortId(modification.id)}${override}`;
+  const validate = `pawl modification validate ${shortId(modification.id)}`;
+  const commands: Partial<Record<NextStep, string>> = {
+    apply: `Apply it: ${apply}`,
+    weigh: `If the trade is worth it: ${apply}`,
+    simulated: `${sentence}\nIn a simulated project, the next step is: ${apply}`,
+    renew: `Its conditions changed meanwhile. Renew it: ${validate}`,
+    rerun: `To run the void pairs anew: ${validate}`,
+    mend: `Once that is mended: ${validate}`,
+    resume: `To go on from these trials: ${validate}`,
+    extend: `To go on from these trials: ${validate} ${more}`,
+    raise_limit: `Once that limit is raised: ${validate}`,
+  };
+  return commands[step] ?? sentence;
 }

@@ -1,28 +1,23 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { Schemas } from '#api/client/client';
+import { ok, type Schemas } from '#api/client/client';
 import { InvalidInputError } from '#core/errors';
+import type { Scope } from '../project.js';
 import { plotLines } from './arms.js';
 import { withCommands } from './remedies.js';
+import { nextSteps } from './experiment.js';
 import {
   ARM_FIGURES_NOTE,
   armRows,
   armsSentence,
+  armText,
   basisOf,
+  effortText,
+  metricRows,
+  outcomeOf,
   outcomeSentences,
-  usageCharged,
 } from '#core/sentences/experiment';
-import {
-  formatCount,
-  formatDelta,
-  formatMetric,
-  formatShare,
-  formatUsage,
-  inMetricOrder,
-  isScore,
-  metricLabel,
-  visible,
-} from '#core/format';
+import { formatShare, visible } from '#core/format';
 import { isFavourable } from '#core/harness/lifecycle';
 import { escapeMarkdown, fenced, markdownTable } from '#core/markdown';
 
@@ -40,27 +35,25 @@ export const NO_CHANGES = "None of the agent's files has changed, so there is no
 /** Keeps a report within what a comment on a pull request may hold. */
 const MAX_DIFF_LENGTH = 10_000;
 
-function outcomeOf({ verdict, status, simulated }: Experiment): string {
-  return `${verdict ?? status}${simulated ? ' (simulated)' : ''}`;
+export async function reportOn({ api, path }: Scope, experiment: Experiment): Promise<Reported> {
+  const params = { path: { ...path, id: experiment.id } };
+  const { diff } = await ok(api.GET('/projects/{name}/experiments/{id}/diff', { params }));
+  return { experiment, diff };
 }
 
-function rowsOf({ metrics }: Experiment): string[][] {
-  return inMetricOrder(metrics).flatMap(([metric, reading]) => {
-    const { baseline, candidate, delta, interval, finding, role } = reading;
-    if (role !== 'primary' && baseline + candidate === 0) return [];
-    const change = (amount: number): string => formatDelta(metric, amount);
-    const amounts = [baseline, candidate].map((amount) => formatMetric(metric, amount));
-    const unit = isScore(metric) ? ' pts' : '';
-    return [
-      [
-        metricLabel(metric),
-        ...amounts,
-        change(delta) + unit,
-        interval?.map(change).join(' to ') ?? '',
-        finding.replace('_', ' '),
-      ],
-    ];
-  });
+function headlineOf(experiment: Experiment): string {
+  return `${outcomeOf(experiment)}${experiment.simulated ? ' (simulated)' : ''}`;
+}
+
+function rowsOf(experiment: Experiment): string[][] {
+  return metricRows(experiment).map((row) => [
+    row.label,
+    armText(row, 'baseline'),
+    armText(row, 'candidate'),
+    row.delta,
+    row.interval,
+    row.finding.replace('_', ' '),
+  ]);
 }
 
 function headerOf({ confidence }: Experiment): string[] {
@@ -68,11 +61,7 @@ function headerOf({ confidence }: Experiment): string[] {
 }
 
 export function effortOf(experiment: Experiment): string {
-  return [
-    armsSentence(experiment),
-    ...basisOf(experiment),
-    `${formatCount(experiment.trials, 'trial')}; ${formatUsage(usageCharged(experiment))}.`,
-  ].join(' ');
+  return [armsSentence(experiment), ...basisOf(experiment), `${effortText(experiment)}.`].join(' ');
 }
 
 function warningsOf({ warnings, health }: Experiment): string[] {
@@ -88,7 +77,7 @@ export function markdownReport(comparisons: readonly Reported[]): string {
     const rows = rowsOf(experiment);
     const shown = diff.length > MAX_DIFF_LENGTH ? `${diff.slice(0, MAX_DIFF_LENGTH)}\n…` : diff;
     return [
-      `### ${escapeMarkdown(`${description}: ${outcomeOf(experiment)}`)}`,
+      `### ${escapeMarkdown(`${description}: ${headlineOf(experiment)}`)}`,
       ...outcomeSentences(experiment).map((text) =>
         text === error ? fenced(withCommands(text)) : escapeMarkdown(text),
       ),
@@ -97,7 +86,7 @@ export function markdownReport(comparisons: readonly Reported[]): string {
         ? [markdownTable(['', armNames.baseline, armNames.candidate], armRows(arms)), ARM_FIGURES_NOTE]
         : []),
       ...(plot.length > 0 ? [fenced(plot.join('\n'))] : []),
-      ...[...warningsOf(experiment), effortOf(experiment)].map(escapeMarkdown),
+      ...[...warningsOf(experiment), effortOf(experiment), ...nextSteps(experiment)].map(escapeMarkdown),
       ...(diff ? [`<details><summary>The change</summary>\n\n${fenced(shown, 'diff')}\n\n</details>`] : []),
     ];
   });
@@ -119,24 +108,15 @@ function faultOf({ status, verdict }: Experiment): 'error' | 'failure' | undefin
 
 export function junitReport(comparisons: readonly Reported[]): string {
   const cases = comparisons.flatMap(({ experiment }) => {
-    const { description, error, summary, simulated } = experiment;
+    const { description, simulated } = experiment;
+    const why = withCommands(outcomeSentences(experiment).join('\n'));
     const fault = faultOf(experiment);
     const table = [headerOf(experiment), ...rowsOf(experiment)].map((row) => row.join('\t'));
-    const output = [
-      outcomeOf(experiment),
-      summary,
-      ...table,
-      ...warningsOf(experiment),
-      effortOf(experiment),
-    ];
+    const output = [headlineOf(experiment), why, ...table, ...warningsOf(experiment), effortOf(experiment)];
     const name = `${description}${simulated ? ' (simulated)' : ''}`;
     return [
       `    <testcase classname="pawl" name="${escapeXml(name)}">`,
-      ...(fault
-        ? [
-            `      <${fault} message="${outcomeOf(experiment)}">${escapeXml(withCommands(error ?? summary))}</${fault}>`,
-          ]
-        : []),
+      ...(fault ? [`      <${fault} message="${headlineOf(experiment)}">${escapeXml(why)}</${fault}>`] : []),
       `      <system-out>${escapeXml(output.join('\n'))}</system-out>`,
       '    </testcase>',
     ];

@@ -1,7 +1,7 @@
 import type { Schemas } from '#api/client/client';
 import type { Block } from '#core/audit/document';
-import { basisOf, outcomeSentences, usageCharged } from '#core/sentences/experiment';
-import { formatCount, formatDelta, formatShare, formatUsage, formatUsd, shortId } from '#core/format';
+import { basisOf, effortText, outcomeSentences } from '#core/sentences/experiment';
+import { formatCount, formatDelta, formatShare, formatUsd, shortId } from '#core/format';
 import {
   findingText,
   hasPrice,
@@ -10,6 +10,7 @@ import {
   ruleLabel,
   sideEffectText,
 } from '#core/sentences/rule';
+import { nextSteps } from './experiment.js';
 
 type Report = Schemas['RuleReport'];
 
@@ -129,12 +130,13 @@ export function testBlocks(test: Schemas['RuleTest']): Block[] {
   return [
     { kind: 'title', text: `${test.description}${test.simulated ? ' [simulated]' : ''}` },
     ...outcomeSentences(test).map(text),
-    ...(test.pairs > 0 ? findingBlocks(test) : []),
+    ...(test.pairs > 0 && !test.voidReason ? findingBlocks(test) : []),
     {
       kind: 'heading',
-      text: `Test ${shortId(test.id)}: ${formatCount(test.trials, 'trial')}; ${formatUsage(usageCharged(test))}`,
+      text: `Test ${shortId(test.id)}: ${effortText(test)}`,
     },
     ...basisOf(test).map(text),
     ...test.health.warnings.map(({ message }) => text(`Warning: ${message}`)),
+    ...nextSteps(test).map(text),
   ];
 }

@@ -1,5 +1,6 @@
 import type { Schemas } from '#api/client/client';
 import { formatScore } from '#core/format';
+import { ENDING_LABELS } from '#core/sentences/experiment';
 import { bold, diffLines, dim, type Line, oneLine, Styled } from './terminal.js';
 
 const RESULT_LINES = 6;
@@ -38,7 +39,7 @@ export function eventLines(event: Schemas['TraceEvent']): Line[] {
     case 'compaction':
       return [dim('The transcript was compacted')];
     case 'stop':
-      return [dim(`Stopped: ${event.reason}${event.detail ? ` (${event.detail})` : ''}`)];
+      return [dim(`Stopped: ${ENDING_LABELS[event.reason]}${event.detail ? ` (${event.detail})` : ''}`)];
     case 'artifact':
       return [];
   }

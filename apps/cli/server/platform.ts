@@ -22,6 +22,8 @@ const HURRIED_CLOSE_MS = 2000;
 
 /** The store of one data folder, and whatever was started on it. Closing stops them in reverse. */
 export class Platform {
+  /** By a project's name: what reads its files anew. */
+  readonly checkouts = new Map<string, () => Promise<unknown>>();
   private readonly metrics = new WorkerMetrics();
   private readonly closers: (() => Promise<void>)[] = [];
   private worker: RunningWorker | undefined;
@@ -60,7 +62,7 @@ export class Platform {
 
   startApi(host: string, port: number): Promise<RunningApi> {
     this.onClose(startWebhooks(this.store, this.env, this.log));
-    return this.listen({ host, port, firstToken: this.env.PAWL_TOKEN });
+    return this.listen({ host, port, checkouts: this.checkouts, firstToken: this.env.PAWL_TOKEN });
   }
 
   /** For a worker that has no API beside it. */

@@ -57,7 +57,7 @@ export function Audit(): ReactNode {
           <>
             <Summary report={report} />
             <Attention {...report} />
-            <Card title="Changes to the harness" note="All of the window's, as one diff">
+            <Card title="Changes to the harness" note="Everything in this window, as one diff">
               {report.diff && <WindowGate since={since} />}
               <Diff patch={report.diff} empty="None: it is as it was at the window's start." />
             </Card>

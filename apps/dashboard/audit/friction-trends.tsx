@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { formatCount, metricLabel } from '#core/format';
+import { formatCount, formatMetric, metricLabel } from '#core/format';
 import { useUrlChoice } from '../data/url.js';
 import type { Metric } from '../experiments/labels.js';
 import { Simulated } from '../ui/badge.js';
@@ -8,7 +8,7 @@ import { Command } from '../ui/command.js';
 import { Segments } from '../ui/filters.js';
 import { Card } from '../ui/page.js';
 import { Empty } from '../ui/states.js';
-import { compact, LIST, number } from '../ui/text.js';
+import { compact, LIST } from '../ui/text.js';
 import type { Report } from './report.js';
 
 const SOURCES = { real: 'Real work', train: 'Train trials' };
@@ -53,7 +53,7 @@ export function FrictionTrends({ friction, simulated }: Report): ReactNode {
               <div key={signal}>
                 <h3 className="cluster spread">
                   <span className="muted">{metricLabel(signal)}</span>
-                  {latest !== undefined && number(latest)}
+                  {latest !== undefined && formatMetric(signal, latest)}
                 </h3>
                 {periods.length > 1 && (
                   <Chart

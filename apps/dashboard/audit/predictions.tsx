@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
+import { metricLabel } from '#core/format';
 import { recordSentence, screeningText } from '#core/sentences/prediction';
 import { State } from '../ui/badge.js';
 import { ItemLink } from '../ui/links.js';
@@ -17,7 +18,7 @@ const COLUMNS: Column<Schemas['Prediction']>[] = [
       </ItemLink>
     ),
   },
-  { header: 'Predicted', look: 'minor', cell: ({ metric }) => metric },
+  { header: 'Predicted', look: 'minor', cell: ({ metric }) => metricLabel(metric) },
   { header: 'Screen', cell: (prediction) => screeningText(prediction) || '—' },
   { header: 'Gate', cell: ({ verdict }) => (verdict ? <State is={verdict} /> : '—') },
 ];
@@ -26,7 +27,7 @@ export function Predictions({ proposer }: Report): ReactNode {
   if (proposer.predictions.length === 0) return null;
   return (
     <Card title="The proposer" note={recordSentence(proposer)}>
-      <Table label="Predictions" rows={proposer.predictions} columns={COLUMNS} empty={null} />
+      <Table stacks label="Predictions" rows={proposer.predictions} columns={COLUMNS} empty={null} />
     </Card>
   );
 }

@@ -8,6 +8,7 @@ import { useRead } from '../data/read.js';
 import { State } from '../ui/badge.js';
 import { ItemLink } from '../ui/links.js';
 import { Card, Figure } from '../ui/page.js';
+import { Prose } from '../ui/prose.js';
 import { Empty } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
 import { number, Time } from '../ui/text.js';
@@ -30,7 +31,10 @@ export function Integrity(): ReactNode {
   return (
     <Figure
       label="The log"
-      note={data.fault ?? `${number(data.entries)} entries, head ${shortId(data.head)}`}
+      note={
+        data.fault ??
+        `${number(data.entries)} ${data.entries === 1 ? 'entry' : 'entries'}, head ${shortId(data.head)}`
+      }
     >
       {data.intact ? 'Intact' : <span className="bad toned">Broken</span>}
     </Figure>
@@ -57,7 +61,7 @@ const DECISIONS: Column<Report['decisions'][number]>[] = [
           description
         )}
         <p className={description ? 'muted small' : undefined}>
-          {reason !== description && reason}{' '}
+          {reason && reason !== description && <Prose text={reason} />}{' '}
           {experimentId && (
             <ItemLink to="experiments" id={experimentId}>
               Evidence
@@ -80,7 +84,7 @@ export function Decisions({ decisions, hasMoreDecisions }: Report): ReactNode {
       title="Decisions"
       note={hasMoreDecisions && 'The latest only. The JSON export has the whole log of the window.'}
     >
-      <Table label="Decisions" rows={decisions} columns={DECISIONS} empty={empty} />
+      <Table stacks label="Decisions" rows={decisions} columns={DECISIONS} empty={empty} />
     </Card>
   );
 }
@@ -143,12 +147,14 @@ export function Policy(): ReactNode {
   return (
     <Card title="Policy in force" note="From pawl.yaml, with its defaults. No modification can change it.">
       <dl className="settings">
-        {settingsOf({ agent, ...policy }, []).map(([key, value]) => (
-          <div key={key}>
-            <dt>{key}</dt>
-            <dd>{value}</dd>
-          </div>
-        ))}
+        {settingsOf({ agent, ...policy }, [])
+          .toSorted(([a], [b]) => a.localeCompare(b))
+          .map(([key, value]) => (
+            <div key={key}>
+              <dt>{key}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
       </dl>
     </Card>
   );

@@ -38,6 +38,7 @@ export function WindowGate({ since }: { since: string }): ReactNode {
               <Action
                 label="Test them together"
                 title={`Test generation ${to} against ${from}`}
+                readsCheckout
                 run={(path, { concurrency }) =>
                   ok(
                     api.POST('/projects/{name}/loop/gate', {

@@ -1,35 +1,22 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { formatShare } from '#core/format';
+import { formatCount, formatRate } from '#core/format';
+import { batchEnding, usageCharged } from '#core/sentences/experiment';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { useItemId } from '../data/url.js';
 import { Trials } from '../trials/trial-table.js';
 import { Action } from '../ui/action.js';
-import { Badge, Simulated, State } from '../ui/badge.js';
-import { Card, Figure, Figures, Page } from '../ui/page.js';
-import { Empty, Loaded, Notice } from '../ui/states.js';
-import { type Column, Table } from '../ui/table.js';
-import { number, spendNote, spendText, Time, words } from '../ui/text.js';
+import { Simulated, State, toneOf } from '../ui/badge.js';
+import { Figure, Figures, Page } from '../ui/page.js';
+import { Prose } from '../ui/prose.js';
+import { Loaded, Notice } from '../ui/states.js';
+import { number, spendNote, spendText, Time } from '../ui/text.js';
 import { Holdup } from './holdup.js';
+import { Outcomes, useOutcomes } from './outcomes.js';
 import { batchTitle } from './queries.js';
 
-const COLUMNS: Column<Schemas['BatchOutcomes']['tasks'][number]>[] = [
-  { header: 'Task', look: 'main', sortBy: ({ taskId }) => taskId, cell: ({ taskId }) => taskId },
-  {
-    header: 'Outcome',
-    look: 'number',
-    sortBy: ({ check, passed, trials }) => check?.finding ?? passed / (trials || 1),
-    cell: ({ check, passed, trials, voided }) =>
-      check ? (
-        <Badge tone={check.finding === 'ok' ? 'good' : 'warn'}>
-          {check.finding === 'ok' ? 'Sound' : words(check.finding)}
-        </Badge>
-      ) : (
-        `${number(passed)} of ${number(trials)} passed${voided > 0 ? `, ${number(voided)} void` : ''}`
-      ),
-  },
-];
+type Batch = Schemas['Batch'];
 
 export function BatchScreen(): ReactNode {
   const id = useItemId();
@@ -52,13 +39,7 @@ export function BatchScreen(): ReactNode {
           actions={batch.status === 'running' && <Cancel id={id} />}
         >
           {batch.status === 'running' && <Holdup />}
-          {batch.purpose === 'check' && (
-            <Notice tone="info">
-              A sound task fails as it starts and passes with its solution, so failed trials are expected.
-              Read the outcome of each task.
-            </Notice>
-          )}
-          {batch.error && <Notice tone="warn">{batch.error}</Notice>}
+          <Ending {...batch} />
           {batch.purpose === 'replay' && (
             <Notice tone="info">
               These are replays. Their earlier steps were taken under another harness, so they screen a
@@ -70,22 +51,12 @@ export function BatchScreen(): ReactNode {
               <Figure label="Graded" note={`of ${number(batch.planned)} planned`}>
                 {number(batch.trials)}
               </Figure>
-              {batch.purpose !== 'check' && (
-                <Figure
-                  label="Passed"
-                  note={batch.trials > 0 && `${formatShare(batch.passed / batch.trials)} of those graded`}
-                >
-                  {number(batch.passed)}
-                </Figure>
-              )}
-              <Figure label="Spent" note={spendNote(batch.usage)}>
-                {spendText(batch.usage)}
-              </Figure>
+              {batch.purpose === 'check' ? <SoundTasks {...batch} /> : <Results {...batch} />}
             </Figures>
           </div>
-          <div className="columns aside">
+          <div className="columns top">
+            <Outcomes batch={batch} />
             <Trials filter={{ batchId: batch.id }} />
-            <Outcomes id={batch.id} />
           </div>
         </Page>
       )}
@@ -93,17 +64,41 @@ export function BatchScreen(): ReactNode {
   );
 }
 
-function Outcomes({ id }: { id: string }): ReactNode {
-  const outcomes = useRead({ key: ['outcomes', id], watch: [`batch:${id}`] }, (path) =>
-    ok(api.GET('/projects/{name}/batches/{id}/outcomes', { params: { path: { ...path, id } } })),
-  );
-  const empty = <Empty title="No result yet">Tasks appear as their trials are graded.</Empty>;
+function Ending(batch: Batch): ReactNode {
+  const text = batchEnding(batch).join(' ');
   return (
-    <Card title="By task">
-      <Loaded from={outcomes}>
-        {({ tasks }) => <Table label="Outcomes" rows={tasks} columns={COLUMNS} empty={empty} />}
-      </Loaded>
-    </Card>
+    text && (
+      <Notice tone={batch.status === 'finished' ? 'warn' : toneOf(batch.status)}>
+        <Prose text={text} />
+      </Notice>
+    )
+  );
+}
+
+function Results(batch: Batch): ReactNode {
+  const { passed, trials } = batch;
+  const usage = usageCharged(batch);
+  return (
+    <>
+      <Figure
+        label="Passed"
+        note={trials > 0 && `${formatRate(passed / trials)} of ${number(trials)} graded`}
+      >
+        {trials > 0 ? number(passed) : '—'}
+      </Figure>
+      <Figure label="Spent" note={spendNote(usage)}>
+        {spendText(usage)}
+      </Figure>
+    </>
+  );
+}
+
+function SoundTasks({ id }: Batch): ReactNode {
+  const tasks = useOutcomes(id).data?.tasks;
+  return (
+    <Figure label="Sound tasks" note={tasks && `of ${formatCount(tasks.length, 'task')}`}>
+      {tasks ? number(tasks.filter(({ check }) => check?.finding === 'ok').length) : '—'}
+    </Figure>
   );
 }
 

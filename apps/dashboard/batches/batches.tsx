@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
+import { usageCharged } from '#core/sentences/experiment';
 import { Simulated, State } from '../ui/badge.js';
 import { Command } from '../ui/command.js';
 import { ItemLink } from '../ui/links.js';
@@ -32,9 +33,9 @@ const COLUMNS: Column<Schemas['Batch']>[] = [
     header: 'Passed',
     look: 'number',
     cell: ({ purpose, passed, trials }) =>
-      purpose === 'check' ? '—' : `${number(passed)} of ${number(trials)}`,
+      purpose === 'check' || trials === 0 ? '—' : `${number(passed)} of ${number(trials)}`,
   },
-  { header: 'Spent', look: 'number minor', cell: ({ usage }) => spendText(usage) },
+  { header: 'Spent', look: 'number minor', cell: (batch) => spendText(usageCharged(batch)) },
 ];
 
 export function Batches(): ReactNode {
@@ -51,7 +52,9 @@ export function Batches(): ReactNode {
       </Card>
       <div className="card">
         <Loaded from={list}>
-          {(rows) => <Table label="Batches" rows={rows} columns={COLUMNS} more={list.more} empty={empty} />}
+          {(rows) => (
+            <Table stacks label="Batches" rows={rows} columns={COLUMNS} more={list.more} empty={empty} />
+          )}
         </Loaded>
       </div>
     </Page>

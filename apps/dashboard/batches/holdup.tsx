@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { ok } from '#api/client/client';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
-import { withControls } from '../data/remedies.js';
+import { Prose } from '../ui/prose.js';
 import { Notice } from '../ui/states.js';
 
 /** Why running work does not move, if the server knows. */
@@ -10,5 +10,11 @@ export function Holdup(): ReactNode {
   const reason = useRead({ key: ['holdup'], watch: ['project'], polled: true }, (path) =>
     ok(api.GET('/projects/{name}/holdup', { params: { path } })),
   ).data?.reason;
-  return reason && <Notice tone="warn">{withControls(reason)}</Notice>;
+  return (
+    reason && (
+      <Notice tone="warn">
+        <Prose text={reason} />
+      </Notice>
+    )
+  );
 }

@@ -11,5 +11,8 @@ export function useBatches(status?: Schemas['Batch']['status']): List<Schemas['B
 }
 
 export function batchTitle({ purpose, planned, generation }: Schemas['Batch']): string {
-  return `${words(purpose)}: ${formatCount(planned, 'trial')} of generation ${generation}`;
+  const trials = formatCount(planned, 'trial');
+  return purpose === 'check'
+    ? `Check of the graders: ${trials}`
+    : `${words(purpose)}: ${trials} under generation ${generation}`;
 }

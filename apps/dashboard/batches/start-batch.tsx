@@ -1,11 +1,10 @@
 import { type ReactNode, useState } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { formatCount, formatUsd } from '#core/format';
+import { estimateText } from '#core/sentences/experiment';
 import { api, errorText } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { Action } from '../ui/action.js';
 import { ConcurrencyField, Field, Options } from '../ui/form.js';
-import { InForce } from '../ui/in-force.js';
 import { useOpenItem } from '../ui/links.js';
 
 type Split = Schemas['TaskRecord']['split'];
@@ -28,6 +27,7 @@ export function StartBatch({ taskId }: { taskId?: string }): ReactNode {
     <Action
       label="Start a batch"
       title="Start a batch on the live harness"
+      readsCheckout
       look="primary"
       run={(path, { purpose, split, repeat, concurrency }) =>
         ok(
@@ -85,7 +85,6 @@ function BatchFields({ taskId }: { taskId?: string }): ReactNode {
         <ConcurrencyField />
       </div>
       {purpose === 'solve' && <Estimate split={split} task={taskId} repeat={repeat} />}
-      {purpose !== 'check' && <InForce />}
     </>
   );
 }
@@ -96,9 +95,5 @@ function Estimate({ repeat, ...query }: { split?: Split; task?: string; repeat: 
     (path) => ok(api.GET('/projects/{name}/batches/estimate', { params: { path, query } })),
   );
   if (!data) return <p role="status">{error ? errorText(error) : 'Working out the cost…'}</p>;
-  const cost =
-    data.usd === null
-      ? 'at an unknown cost: no earlier trial of these tasks reported one'
-      : `for about ${formatUsd(data.usd * repeat)}, going by earlier ones`;
-  return <p role="status">{`${formatCount(data.trials * repeat, 'trial')}, ${cost}.`}</p>;
+  return <p role="status">{estimateText(data, repeat)}</p>;
 }

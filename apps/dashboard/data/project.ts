@@ -1,12 +1,16 @@
 import { queryOptions, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { allPages, ok, type Schemas } from '#api/client/client';
-import { api, shown, storedToken } from './api.js';
+import { api, isUnauthorized, shown, storedToken } from './api.js';
 import { rememberCommand } from './command.js';
 import { useRead } from './read.js';
+
+const RETRY_MS = 2000;
 
 /** Null when nobody has signed in. */
 export const callerQuery = queryOptions({
   queryKey: ['me'],
+  // No stream of events is open yet to say that an outage is over.
+  refetchInterval: ({ state: { error } }) => (error && !isUnauthorized(error) ? RETRY_MS : false),
   async queryFn() {
     if (!storedToken()) return null;
     const caller = shown(await ok(api.GET('/me')));

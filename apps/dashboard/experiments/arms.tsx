@@ -42,8 +42,10 @@ export function Arms({ experiment: { id, armNames } }: { experiment: Experiment 
       {(arms) =>
         arms.candidate.trials > 0 && (
           <Card title="Each arm by itself" note={ARM_FIGURES_NOTE}>
-            <Table label="Each arm by itself" rows={armRows(arms)} columns={columns} empty={null} />
-            {pointsOf(arms).length === 2 && <ArmPlot points={pointsOf(arms)} />}
+            <div className="arms">
+              <Table stacks label="Each arm by itself" rows={armRows(arms)} columns={columns} empty={null} />
+              {pointsOf(arms).length === 2 && <ArmPlot points={pointsOf(arms)} />}
+            </div>
           </Card>
         )
       }

@@ -1,13 +1,13 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
-import { formatCount, formatShare, isScore, metricLabel } from '#core/format';
+import { formatShare, isScore, metricLabel } from '#core/format';
 import { Chart } from '../ui/chart.js';
 import { Card } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
 import { claimsOf, type Experiment, tickText, towardThreshold } from './labels.js';
 
-const afterPairs = (pairs: number | string): string => `After ${formatCount(Number(pairs), 'pair')}`;
+const afterPairs = (pairs: number | string): string => `After pair ${pairs}`;
 
 interface EvidenceProps {
   experiment: Experiment;
@@ -15,9 +15,8 @@ interface EvidenceProps {
 }
 
 export function Evidence({ experiment, overTime }: EvidenceProps): ReactNode {
-  const { evidence, primary, confidence, pairs } = experiment;
-
-  if (pairs === 0) return null;
+  const { evidence, primary, confidence, metrics } = experiment;
+  if (!metrics[primary]) return null;
   const claims = claimsOf(experiment);
   const legend = claims.map(([way, claim], at) => (
     <span key={way} className={at > 0 ? 'key dashed' : 'key'}>
@@ -26,7 +25,7 @@ export function Evidence({ experiment, overTime }: EvidenceProps): ReactNode {
   ));
   return (
     <div className="columns">
-      <Card title="Evidence" note="Toward the threshold, by pairs counted" actions={legend}>
+      <Card title="Evidence" note="Toward the threshold, pair by pair" actions={legend}>
         <Loaded from={overTime}>
           {({ points }) => (
             <Chart
@@ -48,7 +47,7 @@ export function Evidence({ experiment, overTime }: EvidenceProps): ReactNode {
       </Card>
       <Card
         title={`Change in ${metricLabel(primary).toLowerCase()}`}
-        note={`With its ${formatShare(confidence)} interval, by pairs counted`}
+        note={`With its ${formatShare(confidence)} interval, pair by pair`}
       >
         <Loaded from={overTime}>
           {({ points }) => (

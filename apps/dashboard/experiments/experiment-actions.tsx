@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { ok } from '#api/client/client';
+import { isCurrent, type NextStep as Step, nextStepOf } from '#core/sentences/experiment';
 import { api } from '../data/api.js';
 import { Apply, Validate } from '../modifications/decisions.js';
 import { Action } from '../ui/action.js';
 import { Field } from '../ui/form.js';
-import { InForce } from '../ui/in-force.js';
 import { useOpenItem } from '../ui/links.js';
 import { number } from '../ui/text.js';
 import type { Experiment } from './labels.js';
@@ -12,29 +12,36 @@ import type { Experiment } from './labels.js';
 const MOST_TRIALS = 100_000;
 
 export function ExperimentActions({ experiment }: { experiment: Experiment }): ReactNode {
-  const { id, status, voidReason, trials, pairs } = experiment;
+  const { id, status, trials, pairs } = experiment;
   if (status === 'running') return <Cancel id={id} />;
   return (
     <>
-      {!voidReason && trials + pairs > 0 && <VoidTrials id={id} />}
+      {isCurrent(experiment) && trials + pairs > 0 && <VoidTrials id={id} />}
       <NextStep experiment={experiment} />
     </>
   );
 }
 
-/** What to do with the modification, now that its experiment has ended. */
+/** The button for the step that the verdict names. */
 function NextStep({ experiment }: { experiment: Experiment }): ReactNode {
-  const { verdict, purpose, modification, stale, health } = experiment;
-  if (purpose !== 'validation' || (modification?.state !== 'proposed' && modification?.state !== 'validated'))
-    return null;
-  if (health.warnings.some(({ code }) => code === 'cut_off') && stale.length === 0) return null;
-  if (stale.length > 0 || experiment.voidReason)
-    return <Validate id={modification.id} label="Validate again" earlier={experiment} />;
-  if (verdict === 'improved' || verdict === 'no_harm' || verdict === 'tradeoff')
-    return <Apply id={modification.id} override={verdict === 'tradeoff'} />;
-  if (verdict === 'inconclusive' && health.healthy)
-    return <Extend id={modification.id} maxTrials={experiment.maxTrials} />;
-  return <Validate id={modification.id} label="Resume" earlier={experiment} />;
+  const { purpose, modification, verdict, simulated, maxTrials } = experiment;
+  if (purpose !== 'validation' || !modification) return null;
+  const { id } = modification;
+  const validate = (label: string): ReactNode => <Validate id={id} label={label} earlier={experiment} />;
+  const apply = <Apply id={id} override={verdict === 'tradeoff'} simulated={simulated} />;
+  const buttons: Partial<Record<Step, ReactNode>> = {
+    apply,
+    weigh: apply,
+    simulated: apply,
+    renew: validate('Validate again'),
+    rerun: validate('Validate again'),
+    raise_limit: validate('Validate again'),
+    mend: validate('Resume'),
+    resume: validate('Resume'),
+    extend: <Extend id={id} maxTrials={maxTrials} />,
+  };
+  const step = nextStepOf(experiment);
+  return step && buttons[step];
 }
 
 function Cancel({ id }: { id: string }): ReactNode {
@@ -87,6 +94,7 @@ function Extend({ id, maxTrials }: { id: string; maxTrials: number }): ReactNode
     <Action
       label="Extend"
       title="Extend this experiment"
+      readsCheckout
       look="primary"
       run={(path, fields) =>
         ok(
@@ -108,7 +116,6 @@ function Extend({ id, maxTrials }: { id: string; maxTrials: number }): ReactNode
           defaultValue={Math.min(MOST_TRIALS, 2 * maxTrials)}
         />
       </Field>
-      <InForce />
     </Action>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import { ok } from '#api/client/client';
+import { ok, type Schemas } from '#api/client/client';
 import { metricLabel } from '#core/format';
+import { intervalText, isCurrent, usageCharged } from '#core/sentences/experiment';
 import { api } from '../data/api.js';
 import { type List, useList } from '../data/read.js';
 import { Simulated } from '../ui/badge.js';
@@ -9,7 +10,7 @@ import { Loaded } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
 import { number, spendText, Time, words } from '../ui/text.js';
 import { Axis, IntervalBar, reachOf } from './interval.js';
-import { deltaText, type Experiment, intervalText, Outcome, PURPOSES } from './labels.js';
+import { deltaText, type Experiment, Outcome, PURPOSES, withMinus } from './labels.js';
 
 export function useExperiments(filter: {
   status?: Experiment['status'];
@@ -32,6 +33,7 @@ export function ExperimentTable({ from, ofOne = false, empty }: TableProps): Rea
     <Loaded from={from}>
       {(rows) => (
         <Table
+          stacks
           label="Experiments"
           rows={rows}
           columns={columnsFor(rows, ofOne)}
@@ -41,6 +43,11 @@ export function ExperimentTable({ from, ofOne = false, empty }: TableProps): Rea
       )}
     </Loaded>
   );
+}
+
+/** A list shows no figure that has been voided or superseded. */
+function readingOf(experiment: Experiment): Schemas['MetricReading'] | undefined {
+  return isCurrent(experiment) ? experiment.metrics[experiment.primary] : undefined;
 }
 
 function columnsFor(experiments: Experiment[], ofOne: boolean): Column<Experiment>[] {
@@ -70,24 +77,27 @@ function columnsFor(experiments: Experiment[], ofOne: boolean): Column<Experimen
     {
       header: 'Change',
       look: 'number',
-      cell: ({ primary, metrics: { [primary]: reading } }) =>
-        reading ? (
+      cell: (experiment) => {
+        const reading = readingOf(experiment);
+        if (!reading) return '—';
+        return (
           <>
-            {deltaText(primary, reading.delta)}
-            {reading.interval && <small>{intervalText(primary, reading.interval)}</small>}
+            {deltaText(experiment.primary, reading.delta)}
+            <small>{withMinus(intervalText(experiment.primary, reading.interval))}</small>
           </>
-        ) : (
-          '—'
-        ),
+        );
+      },
     },
     {
       header: 'Interval',
       heading: <Axis reach={reach} />,
       look: 'minor',
-      cell: ({ primary, voidReason, metrics: { [primary]: reading } }) =>
-        reading && !voidReason && <IntervalBar metric={primary} reading={reading} reach={reach} />,
+      cell: (experiment) => {
+        const reading = readingOf(experiment);
+        return reading && <IntervalBar metric={experiment.primary} reading={reading} reach={reach} />;
+      },
     },
     { header: 'Trials', look: 'number minor', cell: ({ trials }) => number(trials) },
-    { header: 'Spent', look: 'number minor', cell: ({ usage }) => spendText(usage) },
+    { header: 'Spent', look: 'number minor', cell: (experiment) => spendText(usageCharged(experiment)) },
   ];
 }

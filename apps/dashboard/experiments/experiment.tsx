@@ -35,12 +35,14 @@ export function ExperimentScreen(): ReactNode {
           actions={<ExperimentActions experiment={experiment} />}
         >
           <Verdict experiment={experiment} />
-          <Caveats {...experiment} />
+          {!experiment.supersededById && <Caveats {...experiment} />}
           <Metrics experiment={experiment} />
           {experiment.purpose === 'comparison' && <Arms experiment={experiment} />}
           {experiment.raceId && <Race id={experiment.raceId} />}
           <Evidence experiment={experiment} overTime={overTime} />
-          <TaskGrid pairs={pairs} />
+          {(experiment.pairs > 0 || experiment.status === 'running') && (
+            <TaskGrid pairs={pairs} experiment={experiment} />
+          )}
         </Page>
       )}
     </Loaded>
@@ -88,11 +90,9 @@ function Caveats({ status, stale, modification, paused, health, warnings }: Expe
     <>
       {isOpen && stale.length > 0 && (
         <Notice tone="warn">
-          <strong>Stale.</strong> The {LIST.format(stale)} changed since this began. Validate the modification
-          again before applying it.
+          <strong>Stale.</strong> The {LIST.format(stale)} changed since this began.
         </Notice>
       )}
-      {paused && <Notice tone="info">It waits while the project is frozen.</Notice>}
       {status === 'running' && !paused && <Holdup />}
       <Warnings of={[...health.warnings, ...warnings]} />
     </>

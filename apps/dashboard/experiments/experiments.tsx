@@ -26,7 +26,6 @@ export function Experiments(): ReactNode {
       facts="Paired trials of a baseline and a candidate."
       actions={
         <>
-          <Segments label="Status" any="All" options={STATUSES} value={status} onChange={setStatus} />
           <CompareWithNone />
           <CompareModel />
           <StartRace />
@@ -34,6 +33,9 @@ export function Experiments(): ReactNode {
       }
     >
       <div className="card">
+        <div className="card-head">
+          <Segments label="Status" any="All" options={STATUSES} value={status} onChange={setStatus} />
+        </div>
         <ExperimentTable from={useExperiments({ status })} empty={empty} />
       </div>
     </Page>

@@ -2,8 +2,9 @@ import './interval.css';
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { isScore } from '#core/format';
+import { intervalText } from '#core/sentences/experiment';
 import { toneOf } from '../ui/badge.js';
-import { deltaText, intervalText, type Metric } from './labels.js';
+import { deltaText, type Metric } from './labels.js';
 
 type Reading = Schemas['MetricReading'];
 

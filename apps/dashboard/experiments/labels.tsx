@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
-import { formatDelta, isScore } from '#core/format';
+import { formatDelta } from '#core/format';
+import { deltaText as plainDeltaText, outcomeOf } from '#core/sentences/experiment';
 import { State } from '../ui/badge.js';
 
 export type Experiment = Schemas['Experiment'];
@@ -29,29 +30,19 @@ export function towardThreshold(evidence: number): number {
   return Math.min(1, Math.max(0, evidence));
 }
 
-export function outcomeOf({ verdict, purpose, paused, status, voidReason }: Experiment): string {
-  if (voidReason && verdict) return 'void';
-  if (purpose === 'monitor' && verdict === 'no_gain') return 'no_drop';
-  return verdict ?? (paused ? 'paused' : status);
-}
-
 export function Outcome({ of }: { of: Experiment }): ReactNode {
   return <State is={outcomeOf(of)} />;
 }
 
-/** With a true minus sign, which is as wide as the plus. */
-function signed(metric: Metric, delta: number): string {
-  return formatDelta(metric, delta).replace('-', '−');
+/** A true minus sign is as wide as the plus. */
+export function withMinus(figure: string): string {
+  return figure.replaceAll('-', '−');
 }
 
 export function deltaText(metric: Metric, delta: number): string {
-  return signed(metric, delta) + (isScore(metric) ? ' pts' : '');
-}
-
-export function intervalText(metric: Metric, interval: readonly number[]): string {
-  return interval.map((end) => signed(metric, end)).join(' to ');
+  return withMinus(plainDeltaText(metric, delta));
 }
 
 export function tickText(metric: Metric, delta: number): string {
-  return delta === 0 ? '0' : signed(metric, delta).replace(/\.0+$/, '');
+  return delta === 0 ? '0' : withMinus(formatDelta(metric, delta)).replace(/\.0+$/, '');
 }

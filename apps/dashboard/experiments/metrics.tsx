@@ -1,24 +1,21 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatMetric, formatShare, inMetricOrder, isCheck, isScore, metricLabel } from '#core/format';
+import { isCurrent, isIdle, type MetricRow, metricRows } from '#core/sentences/experiment';
 import { State } from '../ui/badge.js';
 import { LIST, number } from '../ui/text.js';
 import { Axis, IntervalBar, reachOf } from './interval.js';
-import { deltaText, type Experiment, intervalText, type Metric } from './labels.js';
+import { deltaText, type Experiment, type Metric, withMinus } from './labels.js';
 
 type Reading = Schemas['MetricReading'];
 
 const ROLES = { primary: 'Goal', guardrail: 'Guardrails', info: 'Also measured' };
 
 export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
-  const readings = inMetricOrder(experiment.metrics);
-  if (readings.length === 0) return null;
-  const zeros = readings.filter(
-    ([metric, { role, baseline, candidate }]) =>
-      role !== 'primary' && !isScore(metric) && baseline + candidate === 0,
-  );
-  const rows = readings.filter((entry) => !zeros.includes(entry));
-  const reach = reachOf(rows);
+  const rows = metricRows<Reading>(experiment);
+  if (rows.length === 0) return null;
+  const zeros = inMetricOrder(experiment.metrics).filter((entry) => isIdle(...entry));
+  const reach = reachOf(rows.map(({ metric, reading }) => [metric, reading]));
   return (
     <section className="card metrics" aria-label="Metrics">
       <table>
@@ -41,7 +38,7 @@ export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
           </tr>
         </thead>
         {Object.entries(ROLES).map(([role, heading]) => {
-          const group = rows.filter(([, reading]) => reading.role === role);
+          const group = rows.filter(({ reading }) => reading.role === role);
           return (
             group.length > 0 && (
               <tbody key={role} className={role}>
@@ -50,8 +47,8 @@ export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
                     {heading}
                   </th>
                 </tr>
-                {group.map(([metric, reading]) => (
-                  <MetricRow key={metric} {...{ metric, reading, reach, experiment }} />
+                {group.map((row) => (
+                  <Row key={row.metric} {...{ row, reach, experiment }} />
                 ))}
               </tbody>
             )
@@ -61,7 +58,7 @@ export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
       <p className="footnote">
         Bars are {formatShare(experiment.confidence)} intervals, in points for success and checks, or else in
         percent of the baseline, and grey until shown better or worse.
-        {rows.some(([metric]) => !isScore(metric)) &&
+        {rows.some(({ metric }) => !isScore(metric)) &&
           ' Less is better for all but those. A guardrail is settled by its estimate, so its interval may still be wide.'}
         {zeros.length > 0 &&
           ` Zero in both arms: ${LIST.format(zeros.map(([metric]) => metricLabel(metric).toLowerCase()))}.`}
@@ -71,21 +68,20 @@ export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
 }
 
 interface RowProps {
-  metric: Metric;
-  reading: Reading;
+  row: MetricRow<Reading>;
   reach: number;
   experiment: Experiment;
 }
 
-function MetricRow({ metric, reading, reach, experiment }: RowProps): ReactNode {
-  const { policy, goal, pairs, restsOn, health, voidReason } = experiment;
-  const { role, delta, interval, finding, perSolved } = reading;
+function Row({ row, reach, experiment }: RowProps): ReactNode {
+  const { policy, goal } = experiment;
+  const { metric, reading, counts } = row;
+  const { role, perSolved } = reading;
   const isSuccess = metric === 'objective_success';
-  const scored = restsOn?.pairs ?? pairs - health.missingPairs;
   const arm = (which: 'baseline' | 'candidate'): ReactNode => (
     <td className="number">
-      {formatMetric(metric, reading[which])}
-      {isSuccess && <small>{`${number(Math.round(reading[which] * scored))} of ${number(scored)}`}</small>}
+      {row[which]}
+      {counts && <small>{counts[which]}</small>}
       {typeof perSolved?.[which] === 'number' && (
         <small>{formatMetric(metric, perSolved[which])} per solved</small>
       )}
@@ -96,7 +92,7 @@ function MetricRow({ metric, reading, reach, experiment }: RowProps): ReactNode 
   return (
     <tr>
       <th scope="row">
-        {metricLabel(metric)}
+        {row.label}
         {seeks && (
           <small>
             seeks {isScore(metric) ? deltaText(metric, sought) : `−${formatShare(-sought)}`} (dashed)
@@ -110,18 +106,18 @@ function MetricRow({ metric, reading, reach, experiment }: RowProps): ReactNode 
       {arm('baseline')}
       {arm('candidate')}
       <td className="number change">
-        {deltaText(metric, delta)}
-        {interval && <small>{intervalText(metric, interval)}</small>}
+        {withMinus(row.delta)}
+        <small>{withMinus(row.interval)}</small>
       </td>
       <td className="plot">
         <IntervalBar
           {...{ metric, reach }}
-          reading={voidReason ? { ...reading, finding: 'undecided' } : reading}
+          reading={isCurrent(experiment) ? reading : { ...reading, finding: 'undecided' }}
           sought={seeks ? sought : undefined}
         />
       </td>
       <td className="finding">
-        <State is={voidReason ? 'void' : finding} />
+        <State is={row.finding} />
       </td>
     </tr>
   );

@@ -32,6 +32,7 @@ export function CompareWithNone(): ReactNode {
     <Action
       label="Compare with none"
       title="Is the harness worth having?"
+      readsCheckout
       run={(path, fields) => {
         const body = {
           description: 'The live harness, against none',
@@ -60,6 +61,7 @@ export function CompareModel(): ReactNode {
     <Action
       label="Try a model"
       title="Try another model or effort"
+      readsCheckout
       run={(path, { model, effort, goal, ...fields }) => {
         const description = [model !== agent.model && `Model ${model}`, effort && `Effort ${effort}`]
           .filter(Boolean)
@@ -138,6 +140,7 @@ export function StartRace(): ReactNode {
     <Action
       label="Race"
       title="Race several modifications"
+      readsCheckout
       run={async (path, fields) => {
         const modificationIds = Object.entries(fields).flatMap(([name, id = '']) =>
           name.startsWith('entrant ') ? id : [],

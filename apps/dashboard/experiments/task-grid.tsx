@@ -9,6 +9,7 @@ import { Card } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
 import { number } from '../ui/text.js';
+import type { Experiment } from './labels.js';
 import { differs } from './queries.js';
 
 type Pair = Schemas['Pair'];
@@ -49,13 +50,13 @@ const COLUMNS: Column<TaskRow>[] = [
     header: 'Baseline',
     look: 'number minor',
     sortBy: (row) => row.baseline / (row.scored || 1),
-    cell: (row) => `${row.baseline} of ${row.scored}`,
+    cell: (row) => (row.scored > 0 ? `${row.baseline} of ${row.scored}` : '—'),
   },
   {
     header: 'Candidate',
     look: 'number minor',
     sortBy: (row) => row.candidate / (row.scored || 1),
-    cell: (row) => `${row.candidate} of ${row.scored}`,
+    cell: (row) => (row.scored > 0 ? `${row.candidate} of ${row.scored}` : '—'),
   },
   {
     header: 'Pairs: baseline above, candidate below',
@@ -64,8 +65,21 @@ const COLUMNS: Column<TaskRow>[] = [
   },
 ];
 
-export function TaskGrid({ pairs }: { pairs: UseQueryResult<Pair[]> }): ReactNode {
-  const tasks = useMemo(() => byTask(pairs.data ?? []), [pairs.data]);
+export function TaskGrid({
+  pairs,
+  experiment,
+}: {
+  pairs: UseQueryResult<Pair[]>;
+  experiment: Experiment;
+}): ReactNode {
+  const isSideBySide = experiment.restsOn?.isSideBySide;
+  const tasks = useMemo(
+    () =>
+      byTask(
+        (pairs.data ?? []).map((pair) => (isUsed(pair, isSideBySide) ? pair : { ...pair, counted: false })),
+      ),
+    [pairs.data, isSideBySide],
+  );
   const [chosen, setFilter] = useUrlChoice('tasks', FILTERS);
   const filter = chosen ?? (tasks.some(FILTERS.differing.keeps) ? 'differing' : 'all');
   const rows = useMemo(() => tasks.filter(FILTERS[filter].keeps), [tasks, filter]);
@@ -103,10 +117,15 @@ export function TaskGrid({ pairs }: { pairs: UseQueryResult<Pair[]> }): ReactNod
             <i className={`mark ${mark}`} /> {label}
           </span>
         ))}
-        <span>A pair is coloured where its arms differ, and faint until it counts.</span>
+        <span>A pair is coloured where its arms differ, and faint if the figures do not use it.</span>
       </p>
     </Card>
   );
+}
+
+/** The rows must add up to the table of metrics, which leaves out these pairs too. */
+function isUsed({ counted, isShared, baseline }: Pair, isSideBySide?: boolean): boolean {
+  return counted && !(isShared && isSideBySide) && !baseline.voidReason;
 }
 
 function byTask(pairs: readonly Pair[]): TaskRow[] {

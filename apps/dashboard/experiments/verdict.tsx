@@ -1,14 +1,32 @@
 import './experiment.css';
 import type { ReactNode } from 'react';
-import { armsSentence, basisOf, outcomeSentences, usageCharged } from '#core/sentences/experiment';
-import { formatCount } from '#core/format';
+import {
+  armsSentence,
+  basisOf,
+  NEXT_STEPS,
+  nextStepOf,
+  outcomeOf,
+  outcomeSentences,
+  pairsUsed,
+  trialNotes,
+  usageCharged,
+} from '#core/sentences/experiment';
+import { formatCount, formatUsd } from '#core/format';
 import { Simulated, toneOf } from '../ui/badge.js';
+import { ItemLink } from '../ui/links.js';
 import { Figure, Figures } from '../ui/page.js';
+import { Prose } from '../ui/prose.js';
 import { number, spendNote, spendText } from '../ui/text.js';
-import { type Experiment, Outcome, outcomeOf } from './labels.js';
+import { type Experiment, Outcome } from './labels.js';
 
-export function Verdict({ experiment }: { experiment: Experiment }): ReactNode {
-  const { simulated, pairs, tasks, trials, sharedTrials, maxTrials } = experiment;
+interface VerdictProps {
+  experiment: Experiment;
+  /** The next step, for an experiment that has findings in place of a verdict. */
+  advice?: string;
+}
+
+export function Verdict({ experiment, advice }: VerdictProps): ReactNode {
+  const { simulated, purpose, restsOn, tasks, trials, maxTrials, maxUsd } = experiment;
   const usage = usageCharged(experiment);
   return (
     <section className="card" aria-label="Verdict">
@@ -19,21 +37,30 @@ export function Verdict({ experiment }: { experiment: Experiment }): ReactNode {
           {simulated && <small>This shows nothing about real models.</small>}
         </div>
         {outcomeSentences(experiment).map((text) => (
-          <p key={text}>{text}</p>
+          <Cause key={text} text={text} />
         ))}
-        <small>{[armsSentence(experiment), ...basisOf(experiment)].join(' ')}</small>
+        <NextStep experiment={experiment} advice={advice} />
+        <small>
+          {[
+            ...(purpose === 'rules' || purpose === 'validation' ? [] : [armsSentence(experiment)]),
+            ...basisOf(experiment),
+          ].join(' ')}
+        </small>
       </div>
       <Figures>
-        <Figure label="Pairs counted" note={`drawn from ${formatCount(tasks, 'task')}`}>
-          {number(pairs)}
+        <Figure
+          label="Pairs used"
+          note={restsOn && restsOn.pairs > 0 && `on ${restsOn.tasks} of ${formatCount(tasks, 'task')}`}
+        >
+          {number(pairsUsed(experiment))}
         </Figure>
         <Figure
-          label="Trials paid for"
-          note={`limit ${number(maxTrials)}${sharedTrials > 0 ? `; ${number(sharedTrials)} more reused` : ''}`}
+          label="Trials run"
+          note={[`limit ${number(maxTrials)}`, ...trialNotes(experiment)].join('; ')}
         >
           {number(trials)}
         </Figure>
-        <Figure label="Spent" note={spendNote(usage)}>
+        <Figure label="Spent" note={`limit ${formatUsd(maxUsd)}; ${spendNote(usage)}`}>
           {spendText(usage)}
         </Figure>
         <Health {...experiment} />
@@ -42,17 +69,55 @@ export function Verdict({ experiment }: { experiment: Experiment }): ReactNode {
   );
 }
 
-function Health({ health: { healthy, missingPairs }, voidReason, status }: Experiment): ReactNode {
+/** Any lines after the first are what an agent or a grader printed. */
+function Cause({ text }: { text: string }): ReactNode {
+  const [sentence = '', ...printed] = text.split('\n');
+  return (
+    <>
+      <p className="lead">
+        <Prose text={sentence} />
+      </p>
+      {printed.length > 0 && <pre tabIndex={0}>{printed.join('\n')}</pre>}
+    </>
+  );
+}
+
+function NextStep({ experiment, advice }: VerdictProps): ReactNode {
+  const step = nextStepOf(experiment);
+  const { supersededById } = experiment;
+  const text = step ? NEXT_STEPS[step] : advice;
+  if (!text) return null;
+  return (
+    <p>
+      <strong>Next.</strong>{' '}
+      {supersededById ? (
+        <ItemLink to="experiments" id={supersededById}>
+          {text}
+        </ItemLink>
+      ) : (
+        text
+      )}
+    </p>
+  );
+}
+
+function Health({ health: { healthy, missingPairs }, pairs, voidReason, status }: Experiment): ReactNode {
+  if (status === 'failed')
+    return (
+      <Figure label="Health" note="it ended without a verdict">
+        <span className="bad toned">Stopped short</span>
+      </Figure>
+    );
   if (voidReason)
     return (
       <Figure label="Health" note="its trials do not count">
         Voided
       </Figure>
     );
-  if (status === 'failed')
+  if (pairs === 0)
     return (
-      <Figure label="Health" note="it ended without a verdict">
-        <span className="bad toned">Stopped short</span>
+      <Figure label="Health" note="no pair has been counted">
+        —
       </Figure>
     );
   return (
@@ -61,7 +126,7 @@ function Health({ health: { healthy, missingPairs }, voidReason, status }: Exper
       note={
         missingPairs === 0
           ? 'no pair lacks a result'
-          : `${formatCount(missingPairs, 'pair')} without a result`
+          : `no result in ${missingPairs} of ${formatCount(pairs, 'pair')}`
       }
     >
       {healthy ? 'Sound' : <span className="bad toned">Unsound</span>}

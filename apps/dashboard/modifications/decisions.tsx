@@ -1,6 +1,7 @@
 import { type ReactNode, useId, useState } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { shortId } from '#core/format';
+import { NEXT_STEPS } from '#core/sentences/experiment';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';
@@ -8,7 +9,6 @@ import { Action, type Run } from '../ui/action.js';
 import { Command } from '../ui/command.js';
 import { Diff } from '../ui/diff.js';
 import { ConcurrencyField } from '../ui/form.js';
-import { InForce } from '../ui/in-force.js';
 import { useOpenItem } from '../ui/links.js';
 import { Loaded, Notice } from '../ui/states.js';
 import { number } from '../ui/text.js';
@@ -48,6 +48,7 @@ export function Validate({ id, label = 'Validate', earlier }: ValidateProps): Re
     <Action
       label={label}
       title="Run its experiment"
+      readsCheckout
       look="primary"
       run={(path, { concurrency }) =>
         ok(
@@ -64,12 +65,18 @@ export function Validate({ id, label = 'Validate', earlier }: ValidateProps): Re
         are reused.
       </p>
       <ConcurrencyField start={earlier?.concurrency} />
-      <InForce />
     </Action>
   );
 }
 
-export function Apply({ id, override: needsOverride }: { id: string; override: boolean }): ReactNode {
+interface ApplyProps {
+  id: string;
+  override: boolean;
+  /** Whether its evidence came from the simulator. */
+  simulated?: boolean;
+}
+
+export function Apply({ id, override: needsOverride, simulated }: ApplyProps): ReactNode {
   // An open dialog stays what it was opened as, so that evidence that goes stale never turns it into an override.
   const [openedAs, setOpenedAs] = useState<boolean>();
   const override = openedAs ?? needsOverride;
@@ -77,7 +84,8 @@ export function Apply({ id, override: needsOverride }: { id: string; override: b
     <Action
       label={override ? 'Apply by override' : 'Apply'}
       title={override ? 'Apply it without evidence that holds' : 'Apply this modification'}
-      look={override ? 'danger' : 'primary'}
+      look={override ? 'danger' : simulated ? undefined : 'primary'}
+      readsCheckout
       reason={override ? 'required' : 'optional'}
       onToggle={(isOpen) => setOpenedAs(isOpen ? needsOverride : undefined)}
       run={(path, { reason }) =>
@@ -97,6 +105,7 @@ export function Apply({ id, override: needsOverride }: { id: string; override: b
       {!override && needsOverride && (
         <Notice tone="bad">Its evidence no longer holds. Go back, and validate it again.</Notice>
       )}
+      {simulated && <Notice tone="warn">{NEXT_STEPS.simulated}</Notice>}
       <p>It becomes active in a new generation. You can revert it at any time.</p>
       <ChangeDiff id={id} />
     </Action>

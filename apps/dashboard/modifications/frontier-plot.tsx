@@ -1,8 +1,18 @@
 import type { ReactNode } from 'react';
-import { CartesianGrid, LabelList, ReferenceLine, Scatter, ScatterChart, XAxis, YAxis } from 'recharts';
+import {
+  CartesianGrid,
+  ReferenceLine,
+  Scatter,
+  ScatterChart,
+  useXAxisScale,
+  useYAxisScale,
+  XAxis,
+  YAxis,
+} from 'recharts';
 import { metricLabel } from '#core/format';
 import { type Metric, tickText } from '../experiments/labels.js';
 import { AXIS } from '../ui/trend.js';
+import { placeLabels } from './place-labels.js';
 
 interface PlotProps {
   points: { label: string; deltas: Record<string, number>; onFrontier: boolean }[];
@@ -71,10 +81,29 @@ export function FrontierPlot({ points, against }: PlotProps): ReactNode {
           stroke={isOn ? 'var(--info)' : 'var(--muted)'}
           strokeWidth={1.5}
           isAnimationActive={false}
-        >
-          <LabelList dataKey="label" position="right" fill="var(--ink)" stroke="none" fontSize={12} dy={-9} />
-        </Scatter>
+        />
       ))}
+      <Labels points={placed} />
     </ScatterChart>
   );
+}
+
+function Labels({ points }: { points: { label: string; x?: number; y?: number }[] }): ReactNode {
+  const [toX, toY] = [useXAxisScale(), useYAxisScale()];
+  if (!toX || !toY) return null;
+  const dots = points.map(({ label, x, y }) => ({ label, x: toX(x) ?? 0, y: toY(y) ?? 0 }));
+  return placeLabels(dots).map(({ label, x, y }) => (
+    <text
+      key={label}
+      className="point-label"
+      x={x}
+      y={y}
+      dy={4}
+      textAnchor="middle"
+      fill="var(--ink)"
+      fontSize={12}
+    >
+      {label}
+    </text>
+  ));
 }

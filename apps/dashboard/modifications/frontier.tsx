@@ -11,7 +11,9 @@ import { ItemLink } from '../ui/links.js';
 import { Card } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 
-const Plot = lazy(async () => ({ default: (await import('./frontier-plot.js')).FrontierPlot }));
+// Fetched at once, as the other charts are, so that a later outage can't keep it away.
+const plotCode = import('./frontier-plot.js');
+const Plot = lazy(async () => ({ default: (await plotCode).FrontierPlot }));
 
 export function Frontier(): ReactNode {
   const frontier = useRead({ key: ['frontier'], watch: ['modification', 'project'], polled: true }, (path) =>
@@ -81,10 +83,10 @@ function Candidates({
                           ? `${metricLabel(metric)} ${deltaText(metric, deltas[metric])}`
                           : [],
                       )
-                      .join(' · ')}
+                      .join(' · ')}{' '}
+                    <Simulated when={experiment.simulated} />
                   </small>
                 </div>
-                <Simulated when={experiment.simulated} />
                 <Badge tone={onFrontier ? 'info' : 'plain'}>
                   {onFrontier ? 'On the frontier' : 'Dominated'}
                 </Badge>

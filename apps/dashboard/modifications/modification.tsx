@@ -99,7 +99,7 @@ function Decisions({
         <ProposeAgain id={id} />
       )}
       {!isUnapproved && (isOpen || state === 'rejected') && (
-        <Apply id={id} override={evidenceFault !== null} />
+        <Apply id={id} override={evidenceFault !== null} simulated={earlier?.simulated} />
       )}
       {!awaitsApproval && isOpen && evidenceFault && <Validate id={id} earlier={earlier} />}
     </>

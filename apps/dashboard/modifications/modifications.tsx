@@ -82,7 +82,14 @@ export function Modifications(): ReactNode {
         </div>
         <Loaded from={list}>
           {(rows) => (
-            <Table label="Modifications" rows={rows} columns={COLUMNS} more={list.more} empty={empty} />
+            <Table
+              stacks
+              label="Modifications"
+              rows={rows}
+              columns={COLUMNS}
+              more={list.more}
+              empty={empty}
+            />
           )}
         </Loaded>
       </div>

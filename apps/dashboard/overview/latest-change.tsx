@@ -30,7 +30,7 @@ function Change({ generation, cause, actor, reason, createdAt }: Schemas['Genera
       }
       actions={
         <SectionLink to="generations" className="button">
-          Compare or roll back
+          See the generations
         </SectionLink>
       }
     >

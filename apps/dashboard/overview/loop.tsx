@@ -1,6 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
+import { loopEnding } from '#core/sentences/experiment';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';
@@ -9,6 +10,7 @@ import { Badge, Simulated, State } from '../ui/badge.js';
 import { ConcurrencyField, Field, Options } from '../ui/form.js';
 import { ItemLink } from '../ui/links.js';
 import { Card } from '../ui/page.js';
+import { Prose } from '../ui/prose.js';
 import { Time } from '../ui/text.js';
 
 type Loop = Schemas['LoopState'];
@@ -54,6 +56,7 @@ export function LoopControl({ frozen, latest }: Loop): ReactNode {
     <Action
       label="Run the loop"
       title="Run the loop once"
+      readsCheckout
       look="primary"
       run={(path, { mode, concurrency }) =>
         ok(
@@ -75,7 +78,7 @@ export function LoopControl({ frozen, latest }: Loop): ReactNode {
   );
 }
 
-export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
+export function LoopCard({ latest, nextRunAt, frozen }: Loop): ReactNode {
   const simulated = useProject().data?.simulated;
   const harness = useRead({ key: ['live harness'], watch: ['project'] }, (path) =>
     ok(api.GET('/projects/{name}/harness', { params: { path } })),
@@ -87,6 +90,7 @@ export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
     (outcome === 'applied' || outcome === 'kept') &&
     harness !== undefined &&
     !harness.modifications.some(({ id, partOfId }) => modificationId === id || modificationId === partOfId);
+  const ending = latest && loopEnding(latest, frozen);
   const note = (
     <>
       {latest ? (
@@ -129,7 +133,9 @@ export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
               ) : (
                 description
               )}
-              <p className="muted small">{reason}</p>
+              <p className="muted small">
+                <Prose text={reason} />
+              </p>
             </div>
             {isUndone({ outcome, modificationId }) ? (
               <Badge tone="plain">No longer live</Badge>
@@ -139,6 +145,7 @@ export function LoopCard({ latest, nextRunAt }: Loop): ReactNode {
           </li>
         ))}
       </ol>
+      {ending && <p className="footnote">{ending}</p>}
     </Card>
   );
 }

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatCount, formatShare } from '#core/format';
+import { usageCharged } from '#core/sentences/experiment';
 import { batchTitle, useBatches } from '../batches/queries.js';
 import { Queue } from '../batches/queue.js';
 import { useExperiments } from '../experiments/experiment-table.js';
@@ -30,7 +31,8 @@ export function RunningWork(): ReactNode {
         {(items) => (
           <ul className="rows">
             {items.map((experiment) => {
-              const { id, trials, usage, evidence } = experiment;
+              const { id, trials, evidence } = experiment;
+              const usage = usageCharged(experiment);
               const [way, claim] = claimsOf(experiment).reduce((a, b) =>
                 evidence[b[0]] > evidence[a[0]] ? b : a,
               );
@@ -57,7 +59,9 @@ export function RunningWork(): ReactNode {
                   <ItemLink to="batches" id={batch.id} className="clipped">
                     {batchTitle(batch)}
                   </ItemLink>
-                  <small>{number(batch.trials)} graded</small>
+                  <small>
+                    {number(batch.trials)} of {number(batch.planned)} graded
+                  </small>
                 </div>
                 <Meter share={batch.trials / batch.planned} />
                 <State is={batch.status} />

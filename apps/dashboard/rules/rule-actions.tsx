@@ -11,6 +11,7 @@ export function TestRules({ label, maxTrials }: { label: string; maxTrials?: num
     <Action
       label={label}
       title="Test every rule at once"
+      readsCheckout
       look="primary"
       run={(path, fields) =>
         ok(

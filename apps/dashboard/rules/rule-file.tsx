@@ -2,11 +2,12 @@ import './rules.css';
 import { Link } from '@tanstack/react-router';
 import { Fragment, type ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
-import { formatShare } from '#core/format';
+import { formatCount, formatShare } from '#core/format';
+import { intervalText } from '#core/sentences/experiment';
 import { findingText, hasPrice, instructionsTitle, sideEffectText } from '#core/sentences/rule';
 import { useProjectPath } from '../data/read.js';
 import { Axis, IntervalBar } from '../experiments/interval.js';
-import { intervalText } from '../experiments/labels.js';
+import { withMinus } from '../experiments/labels.js';
 import { Badge, toneOf } from '../ui/badge.js';
 import { Card } from '../ui/page.js';
 import { words } from '../ui/text.js';
@@ -121,7 +122,7 @@ export function Legend({ rules }: { rules: readonly Rule[] }): ReactNode {
 
 function Effect({ rule, testId }: { rule: Rule; testId: string }): ReactNode {
   const params = { ...useProjectPath(), id: testId, rule: rule.id };
-  const { with: kept, without, interval, finding, success } = rule;
+  const { with: kept, without, interval, finding, success, scoredPairs } = rule;
   if (!success) return null;
   const isScored = kept !== null && without !== null;
   const shown = finding === 'works' ? 'better' : finding === 'backfires' ? 'worse' : 'undecided';
@@ -131,7 +132,11 @@ function Effect({ rule, testId }: { rule: Rule; testId: string }): ReactNode {
         <Link to="/projects/$name/rules/$id/$rule" params={params}>
           {isScored ? `${formatShare(kept)} with, ${formatShare(without)} without` : 'Transcripts'}
         </Link>
-        {interval && <small>{intervalText('objective_success', interval)} pts</small>}
+        {interval && (
+          <small>
+            {withMinus(intervalText('objective_success', interval))} pts, {formatCount(scoredPairs, 'pair')}
+          </small>
+        )}
       </div>
       <div className="rule-plot">
         {isScored && (
@@ -166,7 +171,7 @@ interface SideEffectProps {
 /** Grey until it is shown. */
 function SideEffect({ label, metric, effect }: SideEffectProps): ReactNode {
   if (!effect) return null;
-  const text = `${label} ${sideEffectText(metric, effect).replace('-', '−')}`;
+  const text = `${label} ${withMinus(sideEffectText(metric, effect))}`;
   return (
     <small>
       {effect.finding === 'undecided' ? (

@@ -1,6 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatCount } from '#core/format';
+import { isCurrent, nextStepOf } from '#core/sentences/experiment';
+import { Holdup } from '../batches/holdup.js';
 import { useItemId } from '../data/url.js';
 import { ExperimentActions } from '../experiments/experiment-actions.js';
 import { Verdict } from '../experiments/verdict.js';
@@ -20,7 +22,8 @@ export function RuleTestScreen(): ReactNode {
           above={<SectionLink to="rules">← Rules</SectionLink>}
           actions={<Actions {...test} />}
         >
-          <Verdict experiment={test} />
+          <Verdict experiment={test} advice={adviceOn(test)} />
+          {test.status === 'running' && <Holdup />}
           <Warnings of={[...test.health.warnings, ...test.warnings]} />
           <RuleFiles
             sheet={test}
@@ -43,15 +46,29 @@ export function RuleTestScreen(): ReactNode {
   );
 }
 
+const ADVICE: Partial<Record<Schemas['Rule']['finding'], string>> = {
+  backfires: 'Remove or reword what backfires.',
+  ignored: 'Run the loop to have what is ignored reworded and tested.',
+  not_needed: 'Prune what is not needed.',
+  unclear: 'More trials could settle what is unclear.',
+};
+
+function adviceOn({ status, rules }: Schemas['RuleTest']): string | undefined {
+  if (status !== 'finished') return undefined;
+  const advice = Object.entries(ADVICE).filter(([finding]) => rules.some((rule) => rule.finding === finding));
+  return advice.map(([, sentence]) => sentence).join(' ') || 'No rule is shown to need a change.';
+}
+
 function Actions(test: Schemas['RuleTest']): ReactNode {
-  const { status, rules, stale, pairs, maxTrials, voidReason } = test;
+  const { status, rules, stale, pairs, maxTrials } = test;
   const any = (finding: string): boolean => rules.some((rule) => rule.finding === finding);
-  const isOver = status !== 'running' && stale.length === 0 && !voidReason;
+  const step = nextStepOf(test);
+  const isOver = status !== 'running' && stale.length === 0 && isCurrent(test);
   return (
     <>
       <ExperimentActions experiment={test} />
       {isOver && any('not_needed') && <Prune />}
-      {isOver && status !== 'finished' && <TestRules label="Resume" />}
+      {step && step !== 'read_successor' && <TestRules label={isOver ? 'Resume' : 'Test again'} />}
       {isOver && status === 'finished' && any('unclear') && 2 * pairs >= maxTrials - 1 && (
         <TestRules label="Extend" maxTrials={2 * maxTrials} />
       )}

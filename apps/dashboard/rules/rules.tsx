@@ -6,6 +6,7 @@ import { Simulated } from '../ui/badge.js';
 import { Command } from '../ui/command.js';
 import { ItemLink } from '../ui/links.js';
 import { Page } from '../ui/page.js';
+import { withCode } from '../ui/prose.js';
 import { Empty, Loaded, Notice } from '../ui/states.js';
 import { useRuleReport, useRuleTest } from './queries.js';
 import { Prune, TestRules } from './rule-actions.js';
@@ -41,7 +42,12 @@ function RuleReport(report: Report): ReactNode {
       }
     >
       {rules.length === 0 && (
-        <Empty title="No instructions">The live harness has no AGENTS.md or CLAUDE.md.</Empty>
+        <div className="card">
+          <Empty title="No instructions">
+            The live harness has no AGENTS.md or CLAUDE.md. To try yours, run{' '}
+            <Command>compare AGENTS.md</Command>.
+          </Empty>
+        </div>
       )}
       {rules.length > 0 && !isChecked && (
         <Notice tone="info">
@@ -81,7 +87,7 @@ function Record({ rule, hasSessions }: { rule: Report['rules'][number]; hasSessi
       {hasSessions && rule.records.length > 0 && `. Kept in real sessions: ${keptText(rule)}. `}
       {example && (
         <ItemLink to="sessions" id={example.sessionId}>
-          {example.why}
+          {withCode(example.why)}
         </ItemLink>
       )}
     </>

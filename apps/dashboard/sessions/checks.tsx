@@ -5,6 +5,7 @@ import { useRead } from '../data/read.js';
 import { useUrlParam } from '../data/url.js';
 import { State } from '../ui/badge.js';
 import { Card } from '../ui/page.js';
+import { withCode } from '../ui/prose.js';
 
 interface ResultsProps {
   results: Schemas['CheckResult'][];
@@ -15,22 +16,22 @@ interface ResultsProps {
 export function CheckResults({ results, name }: ResultsProps): ReactNode {
   const [, showEvent] = useUrlParam(`event-${name}`);
   return (
-    <ul className="rows">
+    <ul className="rows checks">
       {results.map(({ id, result, why, quotes = [], events, lines }, at) => (
         <li key={at}>
           <div className="grow">
-            <strong>{id}</strong> {why}
+            <strong>{id}</strong> <span>{withCode(why)}</span>
+            {events.map((index) => (
+              <button key={index} className="text-button" onClick={() => showEvent(String(index))}>
+                Event {index}
+              </button>
+            ))}
             {quotes.map((quote, place) => (
               <p key={place} className="muted small">
                 <q>{quote}</q>
               </p>
             ))}
             <p className="cluster small">
-              {events.map((index) => (
-                <button key={index} className="text-button" onClick={() => showEvent(String(index))}>
-                  Event {index}
-                </button>
-              ))}
               {lines.map(({ path, line, text }, place) => (
                 <code key={place} title={text}>
                   {line ? `${path}:${line}` : path}

@@ -26,9 +26,3 @@ export function frictionByEvent(
   }
   return marks;
 }
-
-/** The total of those signals. Null, not zero, if this kind of trace can't show any of them. */
-export function frictionCount(friction: Schemas['Friction'] | null): number | null {
-  const counts = Object.keys(INCIDENT_LABELS).flatMap((signal) => friction?.signals[signal]?.count ?? []);
-  return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : null;
-}

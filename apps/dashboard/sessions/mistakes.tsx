@@ -1,13 +1,12 @@
 import type { ReactNode } from 'react';
 import { ok } from '#api/client/client';
-import { formatCount, shortId } from '#core/format';
+import { formatCount } from '#core/format';
 import { INCIDENT_LABELS } from '#core/sentences/incident';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { Badge } from '../ui/badge.js';
 import { ItemLink } from '../ui/links.js';
 import { Card } from '../ui/page.js';
-import { compact } from '../ui/text.js';
 
 const SHOWN = 8;
 const LINKED = 4;
@@ -21,13 +20,13 @@ export function Mistakes(): ReactNode {
   return (
     <Card
       title="Mistakes"
-      note={`In the latest ${formatCount(data.sessions, 'session')}: what recurs first, then by cost`}
+      note={`In the latest ${formatCount(data.sessions, 'session')}. Those that recur come first, then the dearest.`}
     >
       <ul className="rows">
         {data.items.map(({ what, signals, count, sessions, tokens, rule, examples }, at) => (
           <li key={at}>
             <div className="grow">
-              <p className="clipped">{what}</p>
+              <p className="clipped mistake">{what}</p>
               {rule && (
                 <p className="muted small clipped">
                   Breaks <q>{rule.text}</q>
@@ -40,7 +39,8 @@ export function Mistakes(): ReactNode {
                   </Badge>
                 ))}
                 <span className="muted">
-                  {formatCount(count, 'time')} in {formatCount(sessions, 'session')}, {compact(tokens)} tokens
+                  {formatCount(count, 'time')} in {formatCount(sessions, 'session')}
+                  {tokens > 0 && `, ${formatCount(tokens, 'token')}`}
                 </span>
                 {examples.slice(0, LINKED).map(({ sessionId, event }, place) => (
                   <ItemLink
@@ -49,7 +49,7 @@ export function Mistakes(): ReactNode {
                     id={sessionId}
                     search={{ 'event-session': String(event) }}
                   >
-                    {shortId(sessionId)} at {event}
+                    {examples.length > 1 ? `Case ${place + 1}` : 'See it'}
                   </ItemLink>
                 ))}
               </p>

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
+import { frictionCount } from '#core/sentences/incident';
 import { Figure, Figures } from '../ui/page.js';
 import { number, spendText } from '../ui/text.js';
-import { frictionCount } from './friction.js';
 
 export function SessionFigures({
   turns,
@@ -15,7 +15,7 @@ export function SessionFigures({
     <Figures dense>
       <Figure label="Turns">{turns ?? '—'}</Figure>
       <Figure label="Tool calls">{number(toolCalls)}</Figure>
-      <Figure label="Errors">{number(toolErrors)}</Figure>
+      <Figure label="Tool errors">{number(toolErrors)}</Figure>
       <Figure label="Friction">{frictionCount(friction) ?? '—'}</Figure>
       <Figure label="Spent">{spendText(usage)}</Figure>
     </Figures>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { shortId } from '#core/format';
+import { sessionEnding, sessionOutcome } from '#core/sentences/experiment';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { useItemId } from '../data/url.js';
@@ -9,10 +10,12 @@ import { Simulated, State } from '../ui/badge.js';
 import { Diff } from '../ui/diff.js';
 import { ItemLink } from '../ui/links.js';
 import { Card, Page } from '../ui/page.js';
+import { Prose } from '../ui/prose.js';
 import { Loaded, Notice } from '../ui/states.js';
 import { LIST, Time } from '../ui/text.js';
 import { SessionChecks } from './checks.js';
-import { kindOf, stateOf, titleOf } from './labels.js';
+import { Chat } from './chat.js';
+import { kindOf, titleOf } from './labels.js';
 import { SessionFigures } from './session-figures.js';
 import { Transcript } from './transcript.js';
 
@@ -27,7 +30,8 @@ export function SessionScreen(): ReactNode {
     <Loaded from={read}>
       {(session) => (
         <Page title={titleOf(session)} facts={<Facts {...session} />} actions={<Stop {...session} />}>
-          {session.error && <Notice tone="bad">{session.error}</Notice>}
+          <Ending {...session} />
+          {session.liveId && <Chat liveId={session.liveId} currentId={session.id} />}
           <div className="card">
             <SessionFigures {...session} />
           </div>
@@ -47,7 +51,7 @@ function Facts(session: Session): ReactNode {
   const { id, simulated, request, trialId, createdAt } = session;
   return (
     <>
-      <State is={stateOf(session)} />
+      <State is={sessionOutcome(session)} />
       <Simulated when={simulated} />
       <span>{kindOf(session)}</span>
       {request && <span>Generation {request.generation}</span>}
@@ -56,7 +60,7 @@ function Facts(session: Session): ReactNode {
           Its trial and grade
         </ItemLink>
       )}
-      {request?.followsId && (
+      {request?.followsId && !session.liveId && (
         <ItemLink to="sessions" id={request.followsId}>
           Follows {shortId(request.followsId)}
         </ItemLink>
@@ -64,6 +68,17 @@ function Facts(session: Session): ReactNode {
       <Time at={createdAt} />
       <code>{shortId(id)}</code>
     </>
+  );
+}
+
+function Ending(session: Session): ReactNode {
+  const text = sessionEnding(session);
+  return (
+    text && (
+      <Notice tone={session.error ? 'bad' : session.status === 'cancelled' ? 'plain' : 'warn'}>
+        <Prose text={text} />
+      </Notice>
+    )
   );
 }
 

@@ -1,5 +1,8 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
+import { formatCount } from '#core/format';
+import { sessionOutcome } from '#core/sentences/experiment';
+import { frictionCount } from '#core/sentences/incident';
 import { api } from '../data/api.js';
 import { useList } from '../data/read.js';
 import { useUrlChoice, useUrlParam } from '../data/url.js';
@@ -11,12 +14,12 @@ import { Page } from '../ui/page.js';
 import { Empty, Loaded } from '../ui/states.js';
 import { type Column, Table } from '../ui/table.js';
 import { number, spendText, Time } from '../ui/text.js';
-import { frictionCount } from './friction.js';
-import { kindOf, stateOf, titleOf } from './labels.js';
+import { kindOf, titleOf } from './labels.js';
 import { Mistakes } from './mistakes.js';
 
 const KINDS = { work: 'Asked', imported: 'Imported', proposer: 'Proposer' };
 
+/** A chat has one row, with the figures of all its prompts and the status of the latest. */
 const COLUMNS: Column<Schemas['Session']>[] = [
   {
     header: 'Session',
@@ -24,19 +27,28 @@ const COLUMNS: Column<Schemas['Session']>[] = [
     cell: (session) => (
       <>
         <ItemLink to="sessions" id={session.id} className="clipped">
-          {titleOf(session)}
+          {session.folded?.title || titleOf(session)}
         </ItemLink>
         <small>
-          {kindOf(session)} · <Time at={session.createdAt} /> <Simulated when={session.simulated} />
+          {session.folded ? `A chat of ${formatCount(session.folded.prompts, 'prompt')}` : kindOf(session)} ·{' '}
+          <Time at={session.createdAt} /> <Simulated when={(session.folded ?? session).simulated} />
         </small>
       </>
     ),
   },
-  { header: 'Status', cell: (session) => <State is={stateOf(session)} /> },
-  { header: 'Turns', look: 'number minor', cell: ({ turns }) => turns ?? '—' },
-  { header: 'Tool errors', look: 'number minor', cell: ({ toolErrors }) => number(toolErrors) },
-  { header: 'Friction', look: 'number', cell: ({ friction }) => frictionCount(friction) ?? '—' },
-  { header: 'Spent', look: 'number minor', cell: ({ usage }) => spendText(usage) },
+  { header: 'Status', cell: (session) => <State is={sessionOutcome(session)} /> },
+  { header: 'Turns', look: 'number minor', cell: (session) => (session.folded ?? session).turns ?? '—' },
+  {
+    header: 'Tool errors',
+    look: 'number minor',
+    cell: (session) => number((session.folded ?? session).toolErrors),
+  },
+  {
+    header: 'Friction',
+    look: 'number',
+    cell: ({ folded, friction }) => (folded ? folded.frictionCount : frictionCount(friction)) ?? '—',
+  },
+  { header: 'Spent', look: 'number minor', cell: (session) => spendText((session.folded ?? session).usage) },
 ];
 
 export function Sessions(): ReactNode {
@@ -44,11 +56,17 @@ export function Sessions(): ReactNode {
   const [given, setSearch] = useUrlParam('search');
   const search = given?.trim() || undefined;
   const list = useList({ key: ['sessions', kind, search], watch: ['session'] }, (path, page) =>
-    ok(api.GET('/projects/{name}/sessions', { params: { path, query: { kind, search, ...page } } })),
+    ok(
+      api.GET('/projects/{name}/sessions', {
+        params: { path, query: { kind, search, fold: 'true', ...page } },
+      }),
+    ),
   );
   const empty =
     kind || search ? (
-      <Empty title="None matches">Search for other words of the prompt, or choose another kind.</Empty>
+      <Empty title="None matches">
+        Every word must be in a prompt. Search for fewer, or choose another kind.
+      </Empty>
     ) : (
       <Empty title="No session yet">
         Run <Command>ask PROMPT</Command>, or bring in your own transcripts with{' '}
@@ -67,7 +85,9 @@ export function Sessions(): ReactNode {
           <Search label="Search prompts and ids" value={given} onChange={setSearch} />
         </div>
         <Loaded from={list}>
-          {(rows) => <Table label="Sessions" rows={rows} columns={COLUMNS} more={list.more} empty={empty} />}
+          {(rows) => (
+            <Table stacks label="Sessions" rows={rows} columns={COLUMNS} more={list.more} empty={empty} />
+          )}
         </Loaded>
       </div>
     </Page>

@@ -1,4 +1,5 @@
 import type { Schemas } from '#api/client/client';
+import { ENDING_LABELS } from '#core/sentences/experiment';
 import { words } from '../ui/text.js';
 
 export interface Entry {
@@ -56,7 +57,7 @@ function describe(event: Schemas['TraceEvent']): [Entry['look'], string, string]
       return [
         event.reason === 'completed' ? 'note' : 'error',
         'Stop',
-        withDetail(words(event.reason), event.detail),
+        withDetail(words(ENDING_LABELS[event.reason]), event.detail),
       ];
   }
 }

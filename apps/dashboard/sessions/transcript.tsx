@@ -92,6 +92,8 @@ interface EntriesProps {
 /** A virtual list: only the entries in view are rendered. */
 function Entries({ entries, marks, isLive, name, onFlag, children }: EntriesProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
+  // A session's last events may arrive after the news that it has ended.
+  const [wasLive] = useState(isLive);
   const follows = useRef(isLive);
   const [opened, setOpened] = useState<ReadonlySet<number>>(new Set());
   const open = useCallback((index: number) => setOpened((before) => new Set(before).add(index)), []);
@@ -141,7 +143,7 @@ function Entries({ entries, marks, isLive, name, onFlag, children }: EntriesProp
         aria-label={`Events of the ${name}`}
         tabIndex={0}
         onScroll={({ currentTarget: { scrollHeight, scrollTop, clientHeight } }) => {
-          follows.current = isLive && scrollHeight - scrollTop - clientHeight < FOLLOW_PX;
+          follows.current = wasLive && scrollHeight - scrollTop - clientHeight < FOLLOW_PX;
         }}
       >
         <ol style={{ height: rows.getTotalSize() }}>

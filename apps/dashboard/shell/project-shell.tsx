@@ -43,14 +43,13 @@ export function ProjectShell(): ReactNode {
           {project.data && <FreezeSwitch frozen={project.data.frozen} />}
         </div>
         <Tabs name={name} />
-        {!isMissing && (
-          <Banners
-            connection={connection}
-            frozenReason={project.data?.frozenReason}
-            assumedPrice={project.data?.assumedPrice}
-          />
-        )}
+        {!isMissing && <Banners connection={connection} frozenReason={project.data?.frozenReason} />}
       </header>
+      {project.data?.assumedPrice && (
+        <aside className="banners small" aria-label="Costs">
+          <Notice tone="info">{project.data.assumedPrice}</Notice>
+        </aside>
+      )}
       <main id="content" className="content" tabIndex={-1}>
         <Loaded from={{ ...project, error: project.data ? null : project.error }}>
           {/* Wait for the event stream: data fetched before it opens could miss a change, and would be fetched again. */}
@@ -88,11 +87,9 @@ function Tabs({ name }: { name: string }): ReactNode {
 function Banners({
   connection,
   frozenReason,
-  assumedPrice,
 }: {
   connection: Connection;
   frozenReason?: string | null;
-  assumedPrice?: string | null;
 }): ReactNode {
   return (
     <div className="banners">
@@ -110,7 +107,6 @@ function Banners({
           </span>
         </Notice>
       )}
-      {assumedPrice && <Notice tone="info">{assumedPrice}</Notice>}
     </div>
   );
 }

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { formatCount, formatShare, formatUsd } from '#core/format';
+import { formatCount, formatRate, formatUsd } from '#core/format';
+import { forecastBasis } from '#core/sentences/experiment';
 import { useBatches } from '../batches/queries.js';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
@@ -28,7 +29,7 @@ const COLUMNS: Column<Forecast>[] = [
     cell: ({ admitted }) => (
       <span className="rate">
         <Meter share={admitted} />
-        {formatShare(admitted)}
+        {formatRate(admitted)}
       </span>
     ),
   },
@@ -56,20 +57,10 @@ function Forecasts({ lastBatchId }: { lastBatchId?: string }): ReactNode {
   return (
     <Card title="What it can detect, and at what cost">
       <Loaded from={read}>
-        {({
-          effect,
-          admitted,
-          meanTrials,
-          meanCostUsd,
-          effects,
-          warnings,
-          tasks,
-          pastTrials,
-          baselineRate,
-        }) => (
+        {({ effect, admitted, meanTrials, meanCostUsd, effects, warnings, ...basis }) => (
           <>
             <p className="padded lead">
-              A gain of {number(100 * effect)} points is found {formatShare(admitted)} of the time, in about{' '}
+              A gain of {number(100 * effect)} points is found {formatRate(admitted)} of the time, in about{' '}
               {formatCount(Math.round(meanTrials), 'trial')}
               {meanCostUsd !== null && ` for ${formatUsd(meanCostUsd)}`}.
             </p>
@@ -81,11 +72,8 @@ function Forecasts({ lastBatchId }: { lastBatchId?: string }): ReactNode {
               empty={null}
             />
             <p className="footnote">
-              The gate was run {RUNS} times for each row, on {formatCount(tasks, 'holdout task')} that pass{' '}
-              {formatShare(baselineRate)} of the time
-              {pastTrials > 0
-                ? `, going by ${formatCount(pastTrials, 'past trial')}.`
-                : '. That is a guess: start a batch to measure it.'}
+              The gate was run {RUNS} times for each row. {forecastBasis(basis)}
+              {basis.pastTrials === 0 && ' Start a batch to measure it.'}
             </p>
           </>
         )}

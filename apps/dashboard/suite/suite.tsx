@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import { allPages, ok, type Schemas } from '#api/client/client';
-import { formatCount, formatShare, formatUsd, visible } from '#core/format';
+import { formatCount, formatRate, formatUsd, visible } from '#core/format';
 import { SPLITS, StartBatch } from '../batches/start-batch.js';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';
 import { useUrlChoice, useUrlParam } from '../data/url.js';
 import { Trials } from '../trials/trial-table.js';
-import { Badge, Simulated, State } from '../ui/badge.js';
+import { Badge, Simulated, State, toneOf } from '../ui/badge.js';
 import { Command } from '../ui/command.js';
 import { Search, Segments } from '../ui/filters.js';
 import { SectionLink } from '../ui/links.js';
@@ -36,7 +36,7 @@ const COLUMNS: Column<Task>[] = [
         </SectionLink>{' '}
         {isReplay && <Badge tone="plain">Replay</Badge>}
         {flaky && <State is="flaky" />}
-        {extreme && <State is={extreme} />}
+        {extreme && <Badge tone={toneOf(extreme)}>{SHOWN[extreme]}</Badge>}
         <small className="clipped one-line">{visible(prompt.slice(0, PROMPT_LENGTH))}</small>
       </>
     ),
@@ -44,7 +44,7 @@ const COLUMNS: Column<Task>[] = [
   { header: 'Split', sortBy: ({ split }) => split, cell: ({ split }) => SPLITS[split] },
   {
     header: 'Pass rate',
-    look: 'number',
+    look: 'number minor',
     sortBy: rateOf,
     cell: (task) => {
       const rate = rateOf(task);
@@ -52,16 +52,16 @@ const COLUMNS: Column<Task>[] = [
       return (
         <span className="rate">
           <Meter share={rate} />
-          {formatShare(rate)}
+          {formatRate(rate)}
         </span>
       );
     },
   },
   {
-    header: 'Trials',
-    look: 'number minor',
+    header: 'Passed',
+    look: 'number',
     sortBy: ({ trials }) => trials,
-    cell: ({ trials }) => number(trials),
+    cell: ({ passed, trials }) => (trials > 0 ? `${number(passed)} of ${number(trials)}` : '—'),
   },
   {
     header: 'Mean cost',
@@ -150,7 +150,7 @@ function TaskScreen({ id, split, prompt, criteria, passed, trials, extreme, flak
             {number(passed)} of {formatCount(trials, 'trial')} passed under the live harness
           </span>
           {flaky && <State is="flaky" />}
-          {extreme && <State is={extreme} />}
+          {extreme && <Badge tone={toneOf(extreme)}>{SHOWN[extreme]}</Badge>}
         </>
       }
       actions={<StartBatch taskId={id} />}

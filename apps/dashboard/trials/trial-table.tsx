@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { formatMetric } from '#core/format';
+import { trialOutcome } from '#core/sentences/experiment';
 import { api } from '../data/api.js';
 import { useList } from '../data/read.js';
 import { useUrlChoice } from '../data/url.js';
@@ -22,10 +23,6 @@ export const MODES: Record<Trial['mode'], string> = {
 };
 const RESULTS = { failed: 'Failed', passed: 'Passed' };
 
-export function TrialOutcome({ passed, status }: Schemas['TrialOutcome']): ReactNode {
-  return <State is={passed === null ? status : passed ? 'passed' : 'failed'} />;
-}
-
 const COLUMNS: Column<Trial>[] = [
   {
     header: 'Task',
@@ -45,7 +42,7 @@ const COLUMNS: Column<Trial>[] = [
       </>
     ),
   },
-  { header: 'Result', cell: (trial) => <TrialOutcome {...trial} /> },
+  { header: 'Result', cell: (trial) => <State is={trialOutcome(trial)} /> },
   { header: 'Turns', look: 'number minor', cell: ({ measures }) => measures?.turns_per_task ?? '—' },
   {
     header: 'Tokens',
@@ -57,6 +54,14 @@ const COLUMNS: Column<Trial>[] = [
   },
   { header: 'Queued', look: 'number minor', cell: ({ createdAt }) => <Time at={createdAt} /> },
 ];
+
+/** A check of the graders runs no agent, and some agents report neither figure. */
+function columnsFor(trials: Trial[]): Column<Trial>[] {
+  const isMeasured = trials.some(
+    ({ mode, measures }) => mode === 'agent' && (measures?.turns_per_task ?? measures?.tokens_per_task),
+  );
+  return COLUMNS.filter(({ header }) => isMeasured || (header !== 'Turns' && header !== 'Tokens'));
+}
 
 export function Trials({ filter }: { filter: { batchId: string } | { taskId: string } }): ReactNode {
   const [result, setResult] = useUrlChoice('result', RESULTS);
@@ -75,7 +80,9 @@ export function Trials({ filter }: { filter: { batchId: string } | { taskId: str
       actions={<Segments label="Result" any="All" options={RESULTS} value={result} onChange={setResult} />}
     >
       <Loaded from={list}>
-        {(rows) => <Table label="Trials" rows={rows} columns={COLUMNS} more={list.more} empty={empty} />}
+        {(rows) => (
+          <Table label="Trials" rows={rows} columns={columnsFor(rows)} more={list.more} empty={empty} />
+        )}
       </Loaded>
     </Card>
   );

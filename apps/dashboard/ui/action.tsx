@@ -5,6 +5,7 @@ import { ConnectionContext } from '../data/live.js';
 import { useIsOperator } from '../data/project.js';
 import { type ProjectPath, queryClient, useProjectPath } from '../data/read.js';
 import { Field, type Fields, fieldsOf } from './form.js';
+import { InForce, readCheckout } from './in-force.js';
 import { Notice } from './states.js';
 
 export type Run = (path: ProjectPath, fields: Fields) => Promise<unknown>;
@@ -38,6 +39,8 @@ interface ActionProps {
   look?: Look;
   reason?: 'required' | 'optional';
   run: Run;
+  /** Whether its result depends on pawl.yaml and the suite, which are then read first, as a command would. */
+  readsCheckout?: boolean;
   onToggle?: (isOpen: boolean) => void;
   /** What will happen, and any fields besides the reason. */
   children: ReactNode;
@@ -68,10 +71,14 @@ export function Confirmation({
   look,
   reason,
   run,
+  readsCheckout,
   children,
   onClose,
 }: ActionProps & { onClose: () => void }): ReactNode {
-  const command = useCommand(run);
+  const command = useCommand(async (path, fields) => {
+    if (readsCheckout) await readCheckout(path);
+    return run(path, fields);
+  });
   return (
     <Dialog title={title} onClose={onClose}>
       <form
@@ -93,7 +100,11 @@ export function Confirmation({
             />
           </Field>
         )}
-        {command.error && <Notice tone="bad">{errorText(command.error)}</Notice>}
+        {command.error ? (
+          <Notice tone="bad">{errorText(command.error)}</Notice>
+        ) : (
+          readsCheckout && <InForce />
+        )}
         <div className="cluster end">
           <CloseButton label="Go back" />
           <button className={`button primary ${look ?? ''}`} disabled={command.isPending}>

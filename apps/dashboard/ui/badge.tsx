@@ -11,6 +11,9 @@ const TONES: Partial<Record<string, Tone>> = {
   applied: 'good',
   kept: 'good',
   passed: 'good',
+  fails_as_it_should: 'good',
+  passes_too_early: 'bad',
+  agent_error: 'bad',
   better: 'good',
   works: 'good',
   backfires: 'bad',
@@ -33,7 +36,7 @@ const TONES: Partial<Record<string, Tone>> = {
 };
 
 export function toneOf(state: string): Tone {
-  return TONES[state] ?? 'plain';
+  return TONES[state] ?? (state.endsWith('_limit') ? 'warn' : 'plain');
 }
 
 export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {

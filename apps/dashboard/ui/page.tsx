@@ -1,6 +1,7 @@
 import { type ReactNode, useId } from 'react';
 import { useProjectPath } from '../data/read.js';
 import type { Tone } from './badge.js';
+import { withCode } from './prose.js';
 
 interface PageProps {
   title: string;
@@ -20,7 +21,7 @@ export function Page({ title, above, facts, actions, children }: PageProps): Rea
       <div className="page-head">
         <div className="grow">
           {above && <div className="facts">{above}</div>}
-          <h1 title={title}>{title}</h1>
+          <h1 title={title}>{withCode(title)}</h1>
           {facts && <div className="facts">{facts}</div>}
         </div>
         <div className="cluster">{actions}</div>

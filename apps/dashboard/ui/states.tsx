@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { errorText } from '../data/api.js';
 import type { Tone } from './badge.js';
+import { Prose } from './prose.js';
 
 interface LoadedProps<Data> {
   from: { data: Data | undefined; error: Error | null; refetch(): unknown };
@@ -57,9 +58,18 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }):
 }
 
 export function Warnings({ of }: { of: readonly { message: string }[] }): ReactNode {
-  return of.map(({ message }) => (
-    <Notice key={message} tone="warn">
-      <strong>Warning.</strong> {message}
+  const messages = [...new Set(of.map(({ message }) => message))];
+  if (messages.length === 0) return null;
+  return (
+    <Notice tone="warn">
+      <strong>{messages.length === 1 ? 'Warning.' : 'Warnings'}</strong>{' '}
+      <ul className="warnings">
+        {messages.map((message) => (
+          <li key={message}>
+            <Prose text={message} />
+          </li>
+        ))}
+      </ul>
     </Notice>
-  ));
+  );
 }

@@ -24,9 +24,11 @@ interface TableProps<Row> {
   /** Reads the next page, if there is one. */
   more?: () => void;
   empty: ReactNode;
+  /** In a narrow window, the main cell gets a line of its own and the others go beneath it. Not for a table that sorts. */
+  stacks?: boolean;
 }
 
-export function Table<Row>({ label, rows, columns, more, empty }: TableProps<Row>): ReactNode {
+export function Table<Row>({ label, rows, columns, more, empty, stacks }: TableProps<Row>): ReactNode {
   const [limit, setLimit] = useState(ROWS_AT_ONCE);
   const [sort, setSort] = useUrlParam('sort');
   const definitions = useMemo(
@@ -60,7 +62,7 @@ export function Table<Row>({ label, rows, columns, more, empty }: TableProps<Row
   return (
     <>
       <div className="scrolls">
-        <table aria-label={label}>
+        <table aria-label={label} className={stacks ? 'stacks' : undefined}>
           <thead>
             <tr>
               {columns.map(({ header, heading, look, sortBy }) => {
@@ -92,9 +94,9 @@ export function Table<Row>({ label, rows, columns, more, empty }: TableProps<Row
               .map(({ id, original }) => (
                 <tr key={id}>
                   {columns.map(({ header, look, cell }) => (
-                    <td key={header} className={look}>
+                    <Cell key={header} header={header} look={look}>
                       {cell(original)}
-                    </td>
+                    </Cell>
                   ))}
                 </tr>
               ))}
@@ -107,5 +109,21 @@ export function Table<Row>({ label, rows, columns, more, empty }: TableProps<Row
         </button>
       )}
     </>
+  );
+}
+
+function Cell({
+  header,
+  look = '',
+  children,
+}: {
+  header: string;
+  look?: string;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <td className={children === '—' ? `${look} blank` : look} data-header={header}>
+      {children}
+    </td>
   );
 }

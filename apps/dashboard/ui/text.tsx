@@ -1,6 +1,6 @@
 import { type ReactNode, useSyncExternalStore } from 'react';
 import type { Schemas } from '#api/client/client';
-import { formatCost } from '#core/format';
+import { formatCost, formatTokens } from '#core/format';
 
 export const LIST = new Intl.ListFormat('en');
 const NUMBER = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });
@@ -21,20 +21,15 @@ export function compact(value: number): string {
   return COMPACT.format(value);
 }
 
-function tokensText(usage: Schemas['Usage']): string {
-  const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = usage;
-  return `${compact(inputTokens + outputTokens + cacheReadTokens + cacheWriteTokens)} tokens`;
-}
-
 /** An unknown price is not zero, so the tokens stand in for it. */
 export function spendText(usage: Schemas['Usage'] | null): string {
   if (!usage) return '—';
-  return formatCost(usage) ?? tokensText(usage);
+  return formatCost(usage) ?? formatTokens(usage);
 }
 
 export function spendNote(usage: Schemas['Usage'] | null): string {
   if (!usage) return 'no usage reported';
-  return usage.costUsd === null ? 'price unknown' : tokensText(usage);
+  return usage.costUsd === null ? 'price unknown' : formatTokens(usage);
 }
 
 export function dateText(at: string): string {

@@ -2,7 +2,7 @@ import type { AuditReport, Awaiting, BudgetUse, FrictionPeriod } from './report.
 import { recordSentence, screeningText } from '../sentences/prediction.js';
 import { brokenLogText, spentText, whyAwaiting } from '../sentences/audit.js';
 import { advise, type RemedyCode } from '../remedies.js';
-import { formatAmount, formatShare, formatTime, shortId } from '../format.js';
+import { formatAmount, formatMetric, formatRate, formatTime, metricLabel, shortId } from '../format.js';
 import type { Signal } from '../friction/signals.js';
 import { escapeMarkdown, fenced, markdownTable } from '../markdown.js';
 
@@ -45,9 +45,7 @@ function frictionTable(first: string, periods: readonly FrictionPeriod[]): Block
   const columns = COLUMNS.filter(([signal]) => periods.some(({ means }) => signal in means));
   const cell = (signal: Signal, mean: number | undefined): string => {
     if (mean === undefined) return 'unknown';
-    return signal === 'objective_success'
-      ? formatShare(mean)
-      : mean.toFixed(signal === 'tokens_per_task' ? 0 : 2);
+    return signal === 'objective_success' ? formatRate(mean) : formatMetric(signal, mean);
   };
   return {
     kind: 'table',
@@ -71,7 +69,8 @@ const NEXT_STEPS: Record<Awaiting['waitsFor'], RemedyCode> = {
 
 export function awaitingBlocks(item: Awaiting): Block[] {
   const { modificationId, description, layer, waitsFor, diff } = item;
-  const next = advise(NEXT_STEPS[waitsFor], shortId(modificationId));
+  const step = item.isSimulated && waitsFor === 'apply' ? 'read_evidence' : NEXT_STEPS[waitsFor];
+  const next = advise(step, shortId(modificationId));
   return [
     text(`${description} (layer ${layer}). ${whyAwaiting(item, formatTime)} ${next}`),
     { kind: 'diff', text: diff },
@@ -81,9 +80,9 @@ export function awaitingBlocks(item: Awaiting): Block[] {
 function proposerBlocks(record: AuditReport['proposer']): Block[] {
   const rows = record.predictions.map((one) => [
     one.description,
-    one.metric,
+    metricLabel(one.metric),
     screeningText(one),
-    one.verdict ?? '',
+    one.verdict?.replace('_', ' ') ?? '',
   ]);
   return rows.length > 0
     ? [
@@ -113,7 +112,7 @@ export function auditDocument(report: AuditReport, logFault: string | null): Blo
     { kind: 'title', text: `Audit of ${report.project}${report.simulated ? ' (simulated)' : ''}` },
     text(
       `From ${formatTime(report.since)} to ${formatTime(report.until)}; generation ${generations.from} to ${generations.to}. ` +
-        `${report.frozenReason === null ? 'Running' : `Frozen (${report.frozenReason})`}. ${signed}; due ${formatTime(report.signOffDueAt)}.`,
+        `${report.frozenReason === null ? 'Not frozen' : `Frozen (${report.frozenReason})`}. ${signed}; due ${formatTime(report.signOffDueAt)}.`,
     ),
     text(logFault === null ? 'The log is intact.' : brokenLogText(logFault)),
     text(`Spent in this window: ${spentText(spend.usd, spend.hasUnknownCost)}.`),

@@ -37,6 +37,7 @@ export const awaitingSchema = z
     layer: layerSchema,
     waitsFor: z.enum(['approval', 'sign_off', 'veto_period', 'apply', 'tradeoff', 'validation']),
     isStale: z.boolean().describe('It has a verdict, which no longer holds'),
+    isSimulated: z.boolean().describe('Its evidence came from the simulator'),
     isLoopScheduled: z.boolean().describe('Whether a run of the loop will start by itself'),
     /** When the veto period ends. */
     appliesAt: z.string().nullable(),

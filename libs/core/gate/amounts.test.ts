@@ -80,7 +80,7 @@ describe('tokens as the primary metric', () => {
     expect(runOnce(setup, () => trial(true)).read()).toMatchObject({
       verdict: 'inconclusive',
       pairs: 3,
-      summary: expect.stringContaining('do not report tokens_per_task'),
+      summary: expect.stringContaining('do not report tokens,'),
       health: { warnings: [{ code: 'primary_unreported' }] },
     });
   });

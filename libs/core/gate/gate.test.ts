@@ -80,7 +80,7 @@ describe('a gate', () => {
     expect(runOnce({ tasks: 5, policy: { maxTrials: 7 } }, fixesAll).read()).toMatchObject({
       verdict: 'inconclusive',
       pairs: 3,
-      summary: expect.stringContaining('raise maxTrials'),
+      summary: expect.stringContaining('The trials ran out'),
     });
   });
 

@@ -1,5 +1,5 @@
-import { ENDING_LABELS } from '../sentences/experiment.js';
-import { formatCount, formatUsd, isCheck, isScore } from '../format.js';
+import { ENDING_LABELS } from '../sentences/ending.js';
+import { formatCount, formatDelta, formatMetric, formatUsd, inProse, isCheck, isScore } from '../format.js';
 import { trialEndingSchema, troubleOf } from '../trials/ending.js';
 import { effectSought, type GateDesign } from './design.js';
 import type { Guardrail } from './evidence/guardrails.js';
@@ -30,7 +30,7 @@ export type Conclusion = keyof typeof VERDICTS;
 export const CUT_OFF: Warning = {
   code: 'cut_off',
   message:
-    'More trials would not help. Raise the limit that ended those sessions (`budget` in task.yaml, or policy.budgets.trial or policy.limits), and compare again.',
+    'More trials would not help. Such limits are set by `budget` in task.yaml, and by `policy.budgets.trial` and `policy.limits` in pawl.yaml.',
 };
 
 export function isCutOff({ health }: Pick<Reading, 'health'>): boolean {
@@ -81,7 +81,7 @@ export function summarize(
     case 'harm_to_guardrail':
       return `The candidate is worse ${after}: success held, but ${describeBroken(guardrails, change)}.`;
     case 'margin_out_of_reach':
-      return `Stopped ${after}: ${change(primary)}, but too few trials are left to show that success is no more than ${margin} lower; raise maxTrials to continue.`;
+      return `Stopped ${after}: ${change(primary)}, but too few trials are left to show that success is no more than ${margin} lower.`;
     case 'unhealthy':
       return `No verdict can be trusted: ${health.missingPairs} of ${pairs} pairs lack a result.`;
     case 'cut_off':
@@ -91,7 +91,7 @@ export function summarize(
     case 'undelivered':
       return 'A part of the change keeps failing to start, so the change was not tried.';
     case 'unreported':
-      return `The trials do not report ${primary}, so it cannot be judged; choose another primary metric.`;
+      return `The trials do not report ${nameOf(primary)}, so it cannot be judged.`;
     case 'out_of_trials':
     case null: {
       if (!metrics[primary]) return 'No pair has been scored yet.';
@@ -102,7 +102,7 @@ export function summarize(
       const open = isProven
         ? `, which is proven, but ${describeUnsettled(guardrails, metrics)} not settled`
         : '';
-      return `${opening}: ${change(primary)}${open}${ending ? '; raise maxTrials to continue' : ''}.`;
+      return `${opening}: ${change(primary)}${open}.`;
     }
   }
 }
@@ -115,17 +115,19 @@ function describeChange(metric: Metric, metrics: Reading['metrics'], confidence:
   const reading = metrics[metric];
   if (!reading) return `${nameOf(metric)} is unknown`;
   const isShare = isScore(metric);
-  const level = isShare ? percent : figure;
+  const level = (value: number): string => inProse(formatMetric(metric, value));
   const values = `${nameOf(metric)} went from ${level(reading.baseline)} to ${level(reading.candidate)}${isShare ? '' : ' a trial'}`;
   if (!reading.interval) return values;
-  const ends = reading.interval.map((end) => (end > 0 ? '+' : '') + figure(isShare ? end * 100 : end));
+  const ends = reading.interval.map((end) => inProse(formatDelta(metric, end)));
   return `${values} (${percent(confidence)} interval ${ends.join(' to ')}${isShare ? ' points' : ''})`;
 }
 
 /** The evidence against a fall is weaker than an interval's, so the interval's end is given too. */
 function describeRisk({ objective_success: success }: Reading['metrics']): string {
   const low = success?.interval?.[0] ?? 0;
-  return low < 0 ? `, but the interval still allows one of up to ${points(-low)}` : '';
+  return low < 0
+    ? `, but the interval still allows one of up to ${inProse((-100 * low).toFixed(1))} points`
+    : '';
 }
 
 /** What a verdict of no harm says beside success. Only the checks of rules that were dropped are proven to hold. */

@@ -6,6 +6,7 @@ interface Awaiting {
   waitsFor: 'approval' | 'validation' | 'sign_off' | 'veto_period' | 'apply' | 'tradeoff';
   appliesAt: string | null;
   isStale: boolean;
+  isSimulated: boolean;
   isLoopScheduled: boolean;
 }
 
@@ -32,7 +33,7 @@ export function undoingIn({
 }
 
 export function whyAwaiting(
-  { waitsFor, appliesAt, isStale, isLoopScheduled }: Awaiting,
+  { waitsFor, appliesAt, isStale, isSimulated, isLoopScheduled }: Awaiting,
   timeText: (time: string) => string,
 ): string {
   const after = appliesAt ? timeText(appliesAt) : '';
@@ -42,8 +43,10 @@ export function whyAwaiting(
     sign_off: "The audit's sign-off starts its veto period.",
     veto_period: isLoopScheduled
       ? `Unless you veto it, the loop applies it after ${after}.`
-      : `Unless you veto it, a run of the loop can apply it after ${after}. None is scheduled: start one then, or apply it yourself.`,
-    apply: 'It passed the gate, and waits to be applied.',
+      : `Unless you veto it, a run of the loop can apply it after ${after}. None is scheduled: start one then.`,
+    apply: isSimulated
+      ? 'It passed the gate on simulated trials, which are no reason to change a real agent.'
+      : 'It passed the gate, and waits to be applied.',
     tradeoff: 'It gains on one metric and loses on another. The call is yours.',
   }[waitsFor];
   return isStale ? `${why} Its evidence no longer holds, so it must be validated again.`.trim() : why;

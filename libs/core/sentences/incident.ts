@@ -15,3 +15,13 @@ export const INCIDENT_LABELS: Partial<Record<string, string>> = {
   harness_activation_failures: 'Activation failure',
   harness_adherence_misses: 'Adherence miss',
 } satisfies Partial<Record<Signal, string>>;
+
+/** The total of those signals. Null, not zero, if these traces can't show any of them. */
+export function frictionCount(
+  ...frictions: ({ signals: Partial<Record<string, { count: number }>> } | null)[]
+): number | null {
+  const counts = frictions.flatMap((friction) =>
+    Object.keys(INCIDENT_LABELS).flatMap((signal) => friction?.signals[signal]?.count ?? []),
+  );
+  return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : null;
+}

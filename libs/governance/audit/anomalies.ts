@@ -66,7 +66,7 @@ function frictionRises({ generation }: Checkpoint, real: readonly RealSample[]):
     .map(({ friction }) => friction);
   return risenSignals(before, since).map((rise) => ({
     code: 'friction_rose',
-    message: `${rise.signal} rose from ${rise.before.toFixed(2)} to ${rise.after.toFixed(2)} a session, over the ${formatCount(since.length, 'real session')} since generation ${generation.number}.`,
+    message: `The count of ${rise.signal.replaceAll('_', ' ')} rose from ${rise.before.toFixed(2)} to ${rise.after.toFixed(2)} a session, over the ${formatCount(since.length, 'real session')} since generation ${generation.number}.`,
   }));
 }
 

@@ -48,6 +48,7 @@ export async function awaitingOperator(
       layer,
       waitsFor,
       isStale,
+      isSimulated: experiment?.spend.simulated ?? false,
       isLoopScheduled,
       appliesAt: vetoEnds?.toISOString() ?? null,
       diff,

@@ -11,7 +11,7 @@ import { harnessDiff } from '#core/payloads/diff';
 import type { Project } from '#store/rows';
 import type { Tables } from '#store/store';
 import type { RealSample } from '#store/tables/experiments/samples';
-import { budgetUse } from '../budget-use.js';
+import { budgetUse, spentSince } from '../budget-use.js';
 import { comparableTrialsFilter, tasksOfSplit } from '../experiments/tasks.js';
 import { checkpoint, liveHarness } from '../live-harness.js';
 import { proposerRecord } from '../proposer/predictions.js';
@@ -73,10 +73,10 @@ export async function auditReport(tables: Tables, project: Project, since: Date)
     lastSignOff: signOff ? signOffOf(signOff) : null,
     signOffDueAt: new Date(dueAt).toISOString(),
     awaiting: await awaitingOperator(tables, project, live),
-    spend: {
-      usd: (await tables.ledger.since(project.id, since)).usd,
-      hasUnknownCost: await tables.ledger.hasUnknownCost(project.id, since),
-    },
+    spend: await spentSince(tables, project, since).then(({ usd, hasUnknownCost }) => ({
+      usd,
+      hasUnknownCost,
+    })),
     budgets: await budgetUse(tables, project),
     friction: {
       real: periodsOf(byDay(real)),

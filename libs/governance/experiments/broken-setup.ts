@@ -28,7 +28,7 @@ export async function stopAsBroken(
   const endings = new Set(failed.flatMap(({ ending }) => (ending ? ENDING_LABELS[ending] : [])));
   const reason = `Both arms failed in ${formatCount(brokenPairs, 'pair')} in a row, and not by a wrong answer: ${[...endings].join(', ')}.`;
   const printed = failed[0] ? await lastWordsOf(tables, failed[0]) : '';
-  const error = `${reason} The set-up is broken, so those trials are void and there is no verdict. Mend it and compare again.\n${printed}`;
+  const error = `${reason} The set-up is broken, so those trials are void and there is no verdict.\n${printed}`;
   await stopExperiment(tx, experiment, 'failed', error.trim());
   const ids = failed.map(({ id }) => id);
   await voidTrials(tx, ids, { reason, detail: { experimentId: experiment.id } }, GATE);
@@ -48,7 +48,7 @@ export async function stopAsUndelivered(tx: ProjectTransaction, experiment: Expe
       : [],
   );
   const reason = `A part of the change failed to start in ${formatCount(failed.length, 'trial')}.`;
-  const error = `${reason} Those are void, and there is no verdict. Give the sandbox what it needs (agent.mounts, agent.env or agent.network), and compare again.\n${causes.join('\n').slice(0, SHOWN_CHARS)}`;
+  const error = `${reason} Those are void, and there is no verdict. Give the sandbox what it needs (agent.mounts, agent.env or agent.network, in pawl.yaml).\n${causes.join('\n').slice(0, SHOWN_CHARS)}`;
   await stopExperiment(tx, experiment, 'failed', error.trim());
   const ids = failed.map(({ id }) => id);
   await voidTrials(tx, ids, { reason, detail: { experimentId: experiment.id } }, GATE);

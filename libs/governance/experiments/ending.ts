@@ -10,7 +10,7 @@ import { move } from '../modifications/move.js';
 export async function finishExperiment(tx: ProjectTransaction, experiment: Experiment): Promise<void> {
   const { verdict, summary, metrics, pairs } = experiment.reading;
   const { trials, simulated } = experiment.spend;
-  await end(tx, experiment, 'finished', null);
+  await end(tx, experiment, { status: 'finished' });
   const { purpose, modificationId } = experiment;
   const detail = { purpose, modificationId, verdict, pairs, trials, simulated, metrics };
   await tx.record('experiment_finished', { subjectId: experiment.id, reason: summary, detail }, GATE);
@@ -31,7 +31,7 @@ export async function stopExperiment(
   status: 'cancelled' | 'failed',
   reason: string,
 ): Promise<void> {
-  await end(tx, experiment, status, status === 'failed' ? storable(reason) : null);
+  await end(tx, experiment, { status, [status === 'failed' ? 'error' : 'cancelReason']: storable(reason) });
   await tx.record(`experiment_${status}`, { subjectId: experiment.id, reason });
 }
 
@@ -53,8 +53,7 @@ export async function stopExperimentOf(
 async function end(
   tx: ProjectTransaction,
   experiment: Experiment,
-  status: Experiment['status'],
-  error: string | null,
+  ending: Pick<Experiment, 'status'> & Partial<Pick<Experiment, 'error' | 'cancelReason'>>,
 ): Promise<void> {
   const { tables } = tx;
   const ahead = await tables.pairs.from(experiment.id, experiment.reading.pairs);
@@ -62,6 +61,6 @@ async function end(
   await tables.trials.cancelUnpaired(ahead.flatMap(({ baseline, candidate }) => [baseline.id, candidate.id]));
   await cancelGraderCheck(tx, experiment);
   const sharedTrials = await tables.pairs.countShared(experiment.id);
-  await tables.experiments.update(experiment.id, { status, error, sharedTrials, endedAt: new Date() });
+  await tables.experiments.update(experiment.id, { ...ending, sharedTrials, endedAt: new Date() });
   await tx.notify('experiment', experiment.id, true);
 }

@@ -100,7 +100,7 @@ export class ExperimentService {
       if (experiment.status !== 'running') {
         throw new ConflictError(`The experiment has ended already: it is ${experiment.status}.`);
       }
-      await stopExperiment(tx, experiment, 'cancelled', reason ?? 'Cancelled by an operator.');
+      await stopExperiment(tx, experiment, 'cancelled', reason ?? `${actor.name} gave no reason.`);
     });
     return this.get(project, id);
   }

@@ -26,7 +26,7 @@ export class PlanService {
   async plan(
     project: Project,
     { layer, ...request }: ProjectPlanRequest,
-  ): Promise<Plan & { pastTrials: number }> {
+  ): Promise<Plan & { pastTrials: number; pastPasses: number }> {
     const holdout = await tasksOfSplit(this.store, project, 'holdout');
     if (!request.rates && holdout.length === 0) {
       throw new InvalidInputError(
@@ -48,6 +48,7 @@ export class PlanService {
       usdPerTrial: meanCostOf(history),
       maxUsd: Math.max(0, Math.min(request.maxUsd ?? budgets.validation.usd, windowLeft)),
     });
-    return { ...result, pastTrials: history.reduce((sum, { trials }) => sum + trials, 0) };
+    const total = (field: 'trials' | 'passed'): number => history.reduce((sum, task) => sum + task[field], 0);
+    return { ...result, pastTrials: total('trials'), pastPasses: total('passed') };
   }
 }

@@ -52,7 +52,7 @@ async function abandon(tx: ProjectTransaction, { step, id }: Wait, reason: strin
     await tables.sessions.cancel(id);
   } else if (step === 'observe' || step === 'replay') {
     const batch = await tables.batches.get(id);
-    if (batch.status === 'running') await endBatch(tx, batch, 'cancelled', null);
+    if (batch.status === 'running') await endBatch(tx, batch, 'cancelled', reason);
   } else {
     const experiment = await tables.experiments.get(id);
     if (experiment.status === 'running' && experiment.autonomous)

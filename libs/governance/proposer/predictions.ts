@@ -4,7 +4,7 @@ import {
   type Screening,
   screeningSchema,
 } from '#core/audit/predictions';
-import { isScore } from '#core/format';
+import { isScore, metricLabel } from '#core/format';
 import { screeningText } from '#core/sentences/prediction';
 import { LOOP } from '#core/projects/actor';
 import type { Modification, Project } from '#store/rows';
@@ -28,7 +28,7 @@ export function noteScreening(
     ...result,
     moved: isScore(metric) ? result.after > result.before : result.after < result.before,
   };
-  const reason = `It was predicted to move ${metric}, which went from ${screeningText({ metric, screening })}.`;
+  const reason = `It was predicted to move ${metricLabel(metric).toLowerCase()}, which went from ${screeningText({ metric, screening })}.`;
   return tx.record(
     'prediction_tested',
     { subjectId: modification.id, reason, detail: { metric, ...screening } },

@@ -19,13 +19,13 @@ export async function endBatch(
   tx: ProjectTransaction,
   batch: Batch,
   status: RunStatus,
-  error: string | null,
+  reason: string | null,
 ): Promise<Batch> {
   await tx.tables.trials.cancelOfBatch(batch.id);
   await tx.notify('batch', batch.id, true);
   const ended = await tx.tables.batches.update(batch.id, {
     status,
-    error: storable(error),
+    [status === 'cancelled' ? 'cancelReason' : 'error']: storable(reason),
     endedAt: new Date(),
   });
   await cancelGraderCheck(tx, ended);
@@ -46,5 +46,5 @@ export async function cancelGraderCheck(
   run: Pick<Batch, 'graderCheckId'>,
 ): Promise<void> {
   const check = await runningCheckOf(tx.tables, run);
-  if (check) await endBatch(tx, check, 'cancelled', null);
+  if (check) await endBatch(tx, check, 'cancelled', 'The run that waited for this check has ended.');
 }

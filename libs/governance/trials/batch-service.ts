@@ -97,7 +97,7 @@ export class BatchService {
       if (batch.status !== 'running')
         throw new ConflictError(`The batch has ended already: it is ${batch.status}.`);
       await tx.record('batch_cancelled', { subjectId: batch.id, reason });
-      return endBatch(tx, batch, 'cancelled', null);
+      return endBatch(tx, batch, 'cancelled', reason ?? null);
     });
   }
 }

@@ -54,9 +54,9 @@ export async function settle(
   if (!session) return [];
   await tables.traces.append(sessionId, events);
   await tables.ledger.charge(project.id, sessionId, charge);
+  await tx.notify('session', sessionId, session.kind === 'proposer');
   if (session.trialId) return settleTrial(tx, await tables.trials.getWithPayer(session.trialId), report);
   if (session.kind === 'work') await tables.traces.indexForRecall(project.id, sessionId);
-  await tx.notify('session', sessionId, session.kind === 'proposer');
   await stopIfExhausted(tx, ending);
   // After an interruption or a failure the follow-ups wait, since they may rest on work that was not done.
   const isDone =

@@ -13,7 +13,14 @@ import { act, type Result } from '../../command.js';
 import { liveCheckout } from '../../live-harness.js';
 import { concurrencyOption, goalOption, maxTrialsOption, maxUsdOption, metricOption } from '../../options.js';
 import { armLines } from '../../output/arms.js';
-import { junitReport, markdownReport, NO_CHANGES, type Reported, saveReport } from '../../output/reports.js';
+import {
+  junitReport,
+  markdownReport,
+  NO_CHANGES,
+  type Reported,
+  reportOn,
+  saveReport,
+} from '../../output/reports.js';
 import { note } from '../../output/terminal.js';
 import { type Scope, withSyncedProject } from '../../project.js';
 import { experimentResult } from '../../runs.js';
@@ -91,12 +98,6 @@ async function runOne(
   if (!namesOtherArm(options)) return validate(scope, await liveCandidate(scope, paths), options);
   const candidate = paths.length > 0 ? await liveCandidate(scope, paths) : undefined;
   return compareArms(scope, project, { candidate }, options);
-}
-
-async function reportOn({ api, path }: Scope, experiment: Schemas['Experiment']): Promise<Reported> {
-  const params = { path: { ...path, id: experiment.id } };
-  const { diff } = await ok(api.GET('/projects/{name}/experiments/{id}/diff', { params }));
-  return { experiment, diff };
 }
 
 async function compare(

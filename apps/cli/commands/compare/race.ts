@@ -1,11 +1,13 @@
 import { ok, type Schemas } from '#api/client/client';
 import { formatCount, formatShare, formatUsd, shortId } from '#core/format';
 import { isFavourable } from '#core/harness/lifecycle';
+import { outcomeSentences } from '#core/sentences/experiment';
 import { type Candidate, namedCandidate } from '#formats/candidates/candidate';
 import type { Result } from '../../command.js';
 import { liveCheckout } from '../../live-harness.js';
-import { deltaText, nextSteps, outcomeOf, simulatedMark, warningLines } from '../../output/experiment.js';
+import { deltaText, nextSteps, outcomeSpan, simulatedMark, warningLines } from '../../output/experiment.js';
 import { follow, type Status } from '../../output/progress.js';
+import { withCommands } from '../../output/remedies.js';
 import { dim, note, table } from '../../output/terminal.js';
 import type { Scope } from '../../project.js';
 import { type CompareOptions, enter } from './arms.js';
@@ -57,7 +59,7 @@ export function raceResult(raced: Race): Result {
   const rows = experiments.map((one, at) => [
     String(at + 1),
     one.description,
-    outcomeOf(one),
+    outcomeSpan(one),
     deltaText(one),
     String(one.trials),
     shortId(one.modification?.id ?? one.id),
@@ -73,7 +75,9 @@ export function raceResult(raced: Race): Result {
       '',
       ...table(['', 'Candidate', 'Verdict', 'Delta', 'Trials', 'ID'], rows),
       '',
-      ...experiments.flatMap(({ description, error }) => (error ? `${description}: ${error}` : [])),
+      ...experiments
+        .filter(({ status }) => status !== 'finished')
+        .map((one) => `${one.description}: ${withCommands(outcomeSentences(one).join(' '))}`),
       ...(admitted > 1
         ? ['Each was tested against the baseline, so their order among themselves is an estimate.']
         : []),

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { ok } from '#api/client/client';
-import { ConfigurationError, messageOf } from '#core/errors';
+import { type Api, ApiError, ok } from '#api/client/client';
+import { ConfigurationError, ConflictError, messageOf } from '#core/errors';
 import { loadProject } from '#formats/project';
 import { findProjectFile, readProjectName } from '#formats/project-file';
 import { act, type Options, report } from '../../command.js';
@@ -94,13 +94,28 @@ export async function signInLink(
   return `${url}/${project ? `projects/${encodeURIComponent(project)}${page}` : ''}#code=${code}`;
 }
 
+/** Lets the dashboard have the project's files read anew before it spends, as a command would. */
+export function serveCheckout(platform: Platform, api: Api, name: string, file: string): void {
+  platform.checkouts.set(name, async () => {
+    const project = await loadProject(file);
+    if (project.name !== name)
+      throw new ConflictError(
+        `pawl.yaml now names the project ${project.name}. Start the server again to use it.`,
+      );
+    await register(api, project).catch((error: unknown) => {
+      throw error instanceof ApiError ? new ConflictError(error.message) : error;
+    });
+  });
+}
+
 async function serve(options: Options & ServiceOptions): Promise<undefined> {
   const file = findProjectFile(process.cwd());
   const project = file ? await loadProject(file) : undefined;
   return withPlatform('stderr', async (platform) => {
     const { connection, worker } = await startService(platform, options, async ({ api }) => {
-      if (!project) return;
+      if (!file || !project) return;
       await register(api, project);
+      serveCheckout(platform, api, project.name, file);
       await sendHead(api, project).catch((error: unknown) =>
         note(`Sessions can't start yet. ${messageOf(error)}`),
       );

@@ -6,6 +6,7 @@ import { ConfigurationError, ConflictError } from '#core/errors';
 import { formatCount, formatTime, formatUsage, shortId } from '#core/format';
 import { commitPatch } from '#formats/git/branch';
 import { GitRepository } from '#formats/git/repository';
+import { sessionEnding, sessionOutcome } from '#core/sentences/experiment';
 import { act, type Result } from '../../command.js';
 import { limitOption } from '../../options.js';
 import { checkLines } from '../../output/checks.js';
@@ -59,15 +60,23 @@ export function addAsk(program: Command): void {
 
   const group = program.command('session').description('look at real work, and take its result');
   act(
-    group.command('list').description('list the sessions').addOption(limitOption()),
-    ({ limit }: { limit: number }) =>
+    group
+      .command('list [words...]')
+      .description('list them, or those whose prompts have these words')
+      .addOption(limitOption()),
+    (words: string[], { limit }: { limit: number }) =>
       withProject(async ({ api, path }) => {
-        const page = await ok(api.GET('/projects/{name}/sessions', { params: { path, query: { limit } } }));
+        const query = { limit, search: words.join(' ').trim() || undefined };
+        const page = await ok(api.GET('/projects/{name}/sessions', { params: { path, query } }));
         const rows = page.items.map((item) => [
           shortId(item.id),
           formatTime(item.createdAt),
-          item.status + (item.simulated ? ' [simulated]' : ''),
-          oneLine(item.request?.prompt ?? item.origin?.title ?? '', 70),
+          sessionOutcome(item).replaceAll('_', ' ') + (item.simulated ? ' [simulated]' : ''),
+          oneLine(
+            (item.liveId ? `[chat ${shortId(item.liveId)}] ` : '') +
+              (item.request?.prompt ?? item.origin?.title ?? ''),
+            70,
+          ),
         ]);
         return {
           json: page,
@@ -75,7 +84,9 @@ export function addAsk(program: Command): void {
             rows.length > 0
               ? table(['ID', 'When', 'Status', 'Prompt'], rows)
               : [
-                  'No sessions. Start one with `pawl ask PROMPT`, or bring in your own with `pawl session import`.',
+                  query.search
+                    ? 'No session has all of those words.'
+                    : 'No sessions. Start one with `pawl ask PROMPT`, or bring in your own with `pawl session import`.',
                 ],
         };
       }),
@@ -151,6 +162,7 @@ async function sessionResult(
     scope.api.GET('/projects/{name}/sessions/{id}/incidents', { params }),
   );
   const short = shortId(session.id);
+  const [outcome, ending] = [sessionOutcome(session), sessionEnding(session)];
   const turns = session.turns === null ? '' : `${formatCount(session.turns, 'turn')}, `;
   const lines: Line[] = [
     ...markedTrace(events, incidents),
@@ -161,11 +173,11 @@ async function sessionResult(
     ...checkLines(checks),
     '',
     [
-      `Session ${short} is ${session.status}`,
+      outcome === session.status ? `Session ${short} is ${outcome}` : `Session ${short} stopped short`,
       simulatedMark(session),
       dim(` (${turns}${formatUsage(session.usage)})`),
     ],
-    ...(session.error ? [withCommands(session.error)] : []),
+    ...(ending ? [withCommands(ending)] : []),
     ...(patch ? [`Take it as a branch: pawl session take ${short}`] : []),
     ...(session.work ? [`Follow it up: pawl ask --follow ${short} PROMPT`] : []),
   ];

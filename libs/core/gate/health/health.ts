@@ -1,3 +1,4 @@
+import { metricLabel } from '../../format.js';
 import type { Metric } from '../metrics.js';
 import type { GatePolicy } from '../policy.js';
 import type { Warning } from '../reading.js';
@@ -39,7 +40,7 @@ export class Health {
     if (this.missingPairs > this.policy.maxMissing * this.pairs) {
       warnings.push({
         code: 'missing_pairs',
-        message: `${this.missingPairs} of ${this.pairs} pairs lack a result, which is more than maxMissing allows. Find out why trials are lost.`,
+        message: `${this.missingPairs} of ${this.pairs} pairs lack a result, which is too many to trust the rest. Each lost trial says why.`,
       });
     }
     if (this.gap > this.policy.maxMissingGap * this.pairs) {
@@ -59,6 +60,6 @@ export class Health {
 export function unreportedWarning(primary: Metric): Warning {
   return {
     code: 'primary_unreported',
-    message: `No trial reported ${primary}. A command agent leaves no trace of its turns, tokens or commands.`,
+    message: `No trial reported ${metricLabel(primary).toLowerCase()}. A command agent leaves no trace of its turns, tokens or commands.`,
   };
 }

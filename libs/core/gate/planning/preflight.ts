@@ -46,7 +46,7 @@ function lowBudget(design: GateDesign): Warning | null {
   if (design.policy.maxTrials >= needed) return null;
   return {
     code: 'max_trials_too_low',
-    message: `maxTrials is ${design.policy.maxTrials}, but even a candidate that wins every pair needs ${needed} trials to be admitted. Raise policy.gate.maxTrials well above that.`,
+    message: `The limit is ${design.policy.maxTrials} trials, but even a candidate that wins every pair needs ${needed} to be admitted. Allow many more.`,
   };
 }
 

@@ -2,7 +2,7 @@ import type { RunStatus } from '#core/money/spend';
 import { before, type Page, type PageRequest, toPage } from '../../page.js';
 import { type Batch, type Client, idRange } from '../../rows.js';
 
-type Progress = 'status' | 'error' | 'endedAt';
+type Progress = 'status' | 'error' | 'cancelReason' | 'endedAt';
 
 export class BatchTable {
   constructor(private readonly client: Client) {}

@@ -3,13 +3,17 @@ import type { RunStatus } from '#core/money/spend';
 import { before, type Page, type PageRequest, toPage } from '../../page.js';
 import { type Client, type Experiment, idRange, type Modification } from '../../rows.js';
 
-type Progress = 'status' | 'sharedTrials' | 'error' | 'endedAt';
+type Progress = 'status' | 'sharedTrials' | 'error' | 'cancelReason' | 'endedAt';
 type NewExperiment = Omit<
   Experiment,
   'id' | 'createdAt' | 'sequence' | 'voidReason' | Exclude<Progress, 'sharedTrials'>
 >;
 
-export type ExperimentWithModification = Experiment & { modification: Modification | null };
+export type ExperimentWithModification = Experiment & {
+  modification: Modification | null;
+  /** The experiment that went on from its pairs, if one did. */
+  continuedById?: string;
+};
 
 export class ExperimentTable {
   constructor(private readonly client: Client) {}
@@ -22,12 +26,13 @@ export class ExperimentTable {
     return this.client.experiment.findUniqueOrThrow({ where: { id } });
   }
 
-  startingWith(projectId: string, prefix: string): Promise<ExperimentWithModification[]> {
-    return this.client.experiment.findMany({
+  async startingWith(projectId: string, prefix: string): Promise<ExperimentWithModification[]> {
+    const rows = await this.client.experiment.findMany({
       where: { projectId, id: idRange(prefix) },
       include: { modification: true },
       take: 2,
     });
+    return this.withContinuations(projectId, rows);
   }
 
   update(
@@ -132,12 +137,32 @@ export class ExperimentTable {
       orderBy: { sequence: 'desc' },
       take: page.limit + 1,
     });
-    return toPage(rows, page, (row) => row.sequence);
+    return toPage(await this.withContinuations(projectId, rows), page, (row) => row.sequence);
   }
 
   async verdicts(ids: readonly string[]): Promise<Map<string, Verdict | null>> {
     const rows = await this.client.$queryRaw<{ id: string; verdict: Verdict | null }[]>`
       SELECT id, reading ->> 'verdict' AS verdict FROM "Experiment" WHERE id = ANY(${ids}::uuid[])`;
     return new Map(rows.map(({ id, verdict }) => [id, verdict]));
+  }
+
+  private async withContinuations(
+    projectId: string,
+    rows: ExperimentWithModification[],
+  ): Promise<ExperimentWithModification[]> {
+    const ended = rows.filter(({ endedAt }) => endedAt);
+    if (ended.length === 0) return rows;
+    const later = await this.client.experiment.findMany({
+      where: {
+        projectId,
+        evidenceKey: { in: ended.map((row) => row.evidenceKey) },
+        continuesId: { not: null },
+      },
+      select: { id: true, continuesId: true },
+    });
+    return rows.map((row) => ({
+      ...row,
+      continuedById: later.find((one) => one.continuesId === row.id)?.id,
+    }));
   }
 }

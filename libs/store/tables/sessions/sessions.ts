@@ -1,19 +1,16 @@
 import type { Friction } from '#core/friction/signals';
 import type { SessionRequest } from '#core/sessions/session';
 import { NO_TOTALS, type TraceTotals } from '#core/sessions/trace';
-import { before, type Page, type PageRequest, toPage } from '../../page.js';
+import type { Page, PageRequest } from '../../page.js';
 import { type Client, idRange, type Session } from '../../rows.js';
+import { listSessions, type SessionFilter } from './listing.js';
 
 export interface Lease {
   worker: string;
   seconds: number;
 }
 
-export interface SessionFilter {
-  /** By default, real work: run here, or imported. */
-  kind?: Exclude<Session['kind'], 'trial'>;
-  search?: string;
-}
+export type LivePromptRow = Pick<Session, 'liveId' | 'totals' | 'friction'> & { title: string };
 
 export interface SessionEnd {
   status: Session['status'];
@@ -171,24 +168,14 @@ export class SessionTable {
     return this.client.session.findMany({ where: { trialId }, orderBy: { sequence: 'asc' } });
   }
 
-  async list(projectId: string, { kind, search }: SessionFilter, page: PageRequest): Promise<Page<Session>> {
-    const text = { string_contains: search?.replace(/[\\%_]/g, '\\$&'), mode: 'insensitive' } as const;
-    const matches = search && [
-      { request: { path: ['prompt'], ...text } },
-      { origin: { path: ['title'], ...text } },
-      ...(/^[\da-f]{4,8}$/i.test(search) ? [{ id: idRange(search) }] : []),
-    ];
-    // One query for each kind, since the index gives them in order only within a kind.
-    const ofKinds = await Promise.all(
-      (kind ? [kind] : (['work', 'imported'] as const)).map((one) =>
-        this.client.session.findMany({
-          where: { projectId, kind: one, OR: matches || undefined, sequence: before(page) },
-          orderBy: { sequence: 'desc' },
-          take: page.limit + 1,
-        }),
-      ),
-    );
-    const rows = ofKinds.flat().toSorted((a, b) => b.sequence - a.sequence);
-    return toPage(rows, page, (row) => row.sequence);
+  list(projectId: string, filter: SessionFilter, page: PageRequest): Promise<Page<Session>> {
+    return listSessions(this.client, projectId, filter, page);
+  }
+
+  /** What the prompts of these live sessions came to, oldest first. */
+  promptsOf(liveIds: string[]): Promise<LivePromptRow[]> {
+    return this.client.$queryRaw`
+      SELECT s."liveId", l.title, s.totals, s.friction FROM "Session" s JOIN "LiveSession" l ON l.id = s."liveId"
+      WHERE s."liveId" = ANY(${liveIds}::uuid[]) ORDER BY s.sequence`;
   }
 }
