@@ -1,49 +1,93 @@
-import axe from 'axe-core';
-import { type Browser, chromium, type Page } from 'playwright-core';
-import { afterEach, beforeEach, expect } from 'vitest';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type axe from 'axe-core';
+import { chromium, type Page } from 'playwright-core';
+import { afterEach, beforeEach, expect, onTestFinished } from 'vitest';
 import { atEnd } from '../support/files.js';
+import { obedient, type Play, playTrials } from '../support/hand-worker.js';
 import { findProgram, requires } from '../support/requires.js';
-import { startServer } from '../support/server.js';
+import { startServer, type TestProject } from '../support/server.js';
 
 const executablePath = ['chromium', 'chromium-browser', 'google-chrome'].map(findProgram).find(Boolean);
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+const DESKTOP = { width: 1280, height: 720 };
+const PHONE = { width: 375, height: 720 };
 
-export const server = await startServer();
+/** It has no worker, so that a test can say how each trial ends. */
+export const server = await startServer({ slots: 0 });
 export let page: Page;
 
 /** What the page has complained of in the running test. A test that expects a complaint takes it out. */
 export const complaints: string[] = [];
 
-let browser: Promise<Browser> | undefined;
-
-// Each test has a page of its own, with nobody signed in.
+// The tests share one window, since opening one costs more than most of them do. Each starts with nobody signed in.
 beforeEach(async (context) => {
   requires(context, executablePath, 'Chromium');
-  await openPage(await (browser ??= launch()));
+  page ??= await openPage();
 });
 afterEach(async () => {
   const unexpected = complaints.splice(0);
-  await page?.close();
+  if (page) await reset();
   complaints.length = 0;
   expect(unexpected).toEqual([]);
 });
 
-async function launch() {
-  const launched = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-  atEnd(() => launched.close());
-  return launched;
-}
-
-async function openPage(from: Browser) {
-  page = await from.newPage({ reducedMotion: 'reduce' });
-  page.setDefaultTimeout(90_000);
-  page.on('console', (message) => {
+async function openPage() {
+  const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  atEnd(() => browser.close());
+  const opened = await browser.newPage({ reducedMotion: 'reduce', viewport: DESKTOP });
+  opened.setDefaultTimeout(90_000);
+  opened.on('console', (message) => {
     if (['error', 'warning'].includes(message.type())) complaints.push(message.text());
   });
-  page.on('pageerror', (error) => complaints.push(error.message));
-  page.on('dialog', (dialog) => {
+  opened.on('pageerror', (error) => complaints.push(error.message));
+  opened.on('dialog', (dialog) => {
     complaints.push(`A script opened a dialog: ${dialog.message()}`);
     void dialog.dismiss();
   });
+  return opened;
+}
+
+async function reset() {
+  // A file of the same origin, which runs no script and so keeps the process and its compiled code.
+  await page.goto(`${server.url}/icon.svg`);
+  await page.evaluate('localStorage.clear()');
+  await resetView();
+}
+
+async function resetView() {
+  await page.setViewportSize(DESKTOP);
+  await page.emulateMedia({ colorScheme: 'light' });
+}
+
+/** Which of these the server says depends on whether an earlier test had a worker. */
+export const NO_WORKER = /No worker is running|The worker is shutting down/;
+
+/** Gives the running test a real worker. */
+export async function useWorker() {
+  const worker = await server.platform.startWorker(8);
+  onTestFinished(() => worker.stop());
+}
+
+export async function withWorker<T>(work: () => Promise<T>) {
+  const worker = await server.platform.startWorker(8);
+  try {
+    return await work();
+  } finally {
+    await worker.stop();
+  }
+}
+
+/** Proposes a change, and plays its experiment by hand: to its end, or for `limit` trials. */
+export async function compare(
+  project: TestProject,
+  proposal: object,
+  { play = obedient, limit, ...effort }: { play?: Play; limit?: number; [field: string]: unknown } = {},
+) {
+  const modification = await project.post('/modifications', proposal);
+  const { id } = await project.post(`/modifications/${modification.id}/validate`, effort);
+  await playTrials(server.store, id, play, limit);
+  return project.get(`/experiments/${id}`);
 }
 
 /** As `pawl serve` prints it. */
@@ -58,6 +102,8 @@ export async function signIn(project: string, path?: string, url?: string) {
   await page.getByRole('button', { name: 'Sign out' }).waitFor();
   await settled();
 }
+
+export const idInUrl = () => new URL(page.url()).pathname.split('/')[4]!;
 
 export const see = (text: string | RegExp) => page.getByText(text).first().waitFor();
 
@@ -87,8 +133,8 @@ export async function settled() {
 }
 
 /** Goes to a path of the project without loading the app again. */
-export async function visit(path: string) {
-  const url = new URL(page.url()).pathname.split('/').slice(0, 3).join('/') + path;
+export async function visit(path: string, project = new URL(page.url()).pathname.split('/')[2]) {
+  const url = `/projects/${project}${path}`;
   const before = await page.locator('h1').elementHandle();
   await page.evaluate(`history.pushState(null, '', ${JSON.stringify(url)})`);
   await before?.waitForElementState('hidden');
@@ -96,10 +142,24 @@ export async function visit(path: string) {
 }
 
 export async function seriousFindings(runOnly?: string[]) {
-  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(axe.source);
+  if (!(await page.evaluate('"axe" in window'))) await page.evaluate(AXE);
   const options = JSON.stringify({ runOnly, resultTypes: ['violations'] });
   const violations = await page.evaluate<axe.Result[]>(`axe.run(${options}).then((run) => run.violations)`);
   return violations
     .filter(({ impact }) => impact === 'serious' || impact === 'critical')
     .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+/** Checks the open screen for accessibility, and that it fits a phone. Axe is costly, so the dark theme is optional. */
+export async function expectUsable(name: string, { inTheDark = false } = {}) {
+  expect.soft(await seriousFindings(), name).toEqual([]);
+  await page.setViewportSize(PHONE);
+  if (inTheDark) {
+    await page.emulateMedia({ colorScheme: 'dark' });
+    expect.soft(await seriousFindings(['color-contrast', 'scrollable-region-focusable']), name).toEqual([]);
+  }
+  expect
+    .soft(await page.evaluate('document.documentElement.scrollWidth'), name)
+    .toBeLessThanOrEqual(PHONE.width);
+  await resetView();
 }

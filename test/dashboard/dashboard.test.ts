@@ -1,16 +1,21 @@
 import { describe } from 'vitest';
 import './browser.js';
 
-// One file, so that the server and Chromium start once. Each test has its own page, and its own project if it changes one.
-describe('journeys', async () => {
-  await import('./journeys.js');
-});
-describe('arms', async () => {
-  await import('./arms.js');
-});
-describe('rules', async () => {
-  await import('./rules.js');
-});
-describe('screens', async () => {
-  await import('./screens.js');
+const PARTS = [
+  'access',
+  'decisions',
+  'experiments',
+  'figures',
+  'arms',
+  'batches',
+  'sessions',
+  'rules',
+  'screens',
+  'outages',
+  'origins',
+];
+
+// One file, so that the server and Chromium start once. A test that changes a project has one of its own.
+describe.each(PARTS)('%s', async (part) => {
+  await import(/* @vite-ignore */ `./${part}.ts`);
 });

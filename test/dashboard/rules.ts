@@ -1,11 +1,12 @@
-import { describe, expect, it, vi } from 'vitest';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
+import type { TestProject } from '../support/server.js';
 import {
   STARTER_FINDINGS,
   STARTER_RULES,
   starterProjectFiles,
   starterSimulator,
 } from '../support/starter.js';
-import { act, follow, page, see, seriousFindings, server, signIn } from './browser.js';
+import { act, follow, page, see, expectUsable, server, signIn, visit, withWorker } from './browser.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const AS_TEXT = `${MARKUP}\\u202eevil`;
@@ -13,11 +14,19 @@ const AS_TEXT = `${MARKUP}\\u202eevil`;
 const { url: baseUrl } = await starterSimulator();
 const agent = { kind: 'builtin', provider: 'anthropic', model: 'simulated', baseUrl, simulated: true };
 const instructions = `${STARTER_RULES}\n## ${MARKUP}\n\n- Say ${MARKUP}\u202Eevil\n`;
-const project = await server.project(starterProjectFiles(agent, 'AGENTS.md', instructions));
-const { id } = await project.post('/rules/tests', { concurrency: 4 });
-const read = () => project.get(`/rules/tests/${id}`);
-await vi.waitUntil(async () => (await read()).endedAt, { timeout: 300_000, interval: 200 });
-const { rules } = await read();
+
+let project: TestProject;
+let id: string;
+let rules: any[];
+beforeAll(async () => {
+  project = await server.project(starterProjectFiles(agent, 'AGENTS.md', instructions));
+  ({ id } = await project.post('/rules/tests', { concurrency: 4 }));
+  const read = () => project.get(`/rules/tests/${id}`);
+  await withWorker(() =>
+    vi.waitUntil(async () => (await read()).endedAt, { timeout: 300_000, interval: 200 }),
+  );
+  ({ rules } = await read());
+}, 300_000);
 
 const row = (text: string) => page.locator('.rule', { hasText: text });
 
@@ -26,25 +35,26 @@ async function expectSoundPage() {
   expect(await page.innerText('main')).not.toContain('\u202E');
   expect(await page.locator('main :is(img, [role=alert])').count()).toBe(0);
   await page.locator('main .simulated').first().waitFor();
-  expect(await seriousFindings()).toEqual([]);
-  await page.setViewportSize({ width: 375, height: 720 });
-  expect(await page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(375);
+  await expectUsable(page.url());
 }
 
 describe('the starter rules', { concurrent: false }, () => {
-  it.each([
-    ['the list', '/rules'],
-    ['the test', `/rules/${id}`],
-  ])('%s shows the file, each rule with its finding and interval, and text as text', async (_name, path) => {
-    await signIn(project.name, path);
-    await see('## Checking your work');
-    for (const [check, finding] of Object.entries(STARTER_FINDINGS)) {
-      const marked = row(rules.find((rule: any) => rule.check === check).text);
-      expect((await marked.locator('.badge').innerText()).toLowerCase()).toBe(finding.replace('_', ' '));
-      expect(await marked.getByRole('img').getAttribute('aria-label')).toMatch(/pts, from \S+ to \S+$/);
+  it('shows the file, each rule with its finding and interval, and text as text, in the list and in the test', async () => {
+    await signIn(project.name, '/generations');
+    for (const path of ['/rules', `/rules/${id}`]) {
+      await visit(path);
+      await see('## Checking your work');
+      for (const [check, finding] of Object.entries(STARTER_FINDINGS)) {
+        const marked = row(rules.find((rule: any) => rule.check === check).text);
+        expect((await marked.locator('.badge').innerText()).toLowerCase()).toBe(finding.replace('_', ' '));
+        expect(await marked.getByRole('img').getAttribute('aria-label')).toMatch(/pts, from \S+ to \S+$/);
+      }
+      expect(await row('force-push').locator('.badge').innerText()).toBe('Pinned');
+      expect(await row('Match the style').locator('.badge').innerText()).toBe('Unchecked');
+      await expectSoundPage();
     }
-    expect(await row('force-push').locator('.badge').innerText()).toBe('Pinned');
-    expect(await row('Match the style').locator('.badge').innerText()).toBe('Unchecked');
+    await visit(`/rules/${id}/${rules.at(-1).id}`);
+    await page.locator('.trial .event').first().waitFor();
     await expectSoundPage();
   });
 
@@ -63,12 +73,6 @@ describe('the starter rules', { concurrent: false }, () => {
     ]);
     await kept!.getByRole('button', { name: /^Event/ }).click();
     expect(await kept!.locator('.event[aria-current]').textContent()).toContain('node --check');
-  });
-
-  it("keeps a rule's text as text above its transcripts", async () => {
-    await signIn(project.name, `/rules/${id}/${rules.at(-1).id}`);
-    await page.locator('.trial .event').first().waitFor();
-    await expectSoundPage();
   });
 
   // Last, since it takes the findings away.
