@@ -1,3 +1,4 @@
+import { createInterface } from 'node:readline';
 import { describe, expect, it } from 'vitest';
 import { type Api, createApi, ok } from '#api/client/client';
 import { advertised } from '../apps/cli/server/home.js';
@@ -19,7 +20,8 @@ const demo = (...args: string[]) => pawl(newPlace(), 'demo', '--json', ...args);
 async function served(place: ReturnType<typeof newPlace>, meanwhile?: (api: Api) => Promise<void>) {
   const child = spawnPawl(place, 'demo', '--serve', '--port=0', '--json');
   try {
-    for await (const line of child.iterable({ from: 'stderr' })) if (line.includes('Ctrl-C')) break;
+    for await (const line of createInterface(child.stderr)) if (line.includes('Ctrl-C')) break;
+    child.stderr.resume();
     const { url, token } = (await advertised(place.cwd))!;
     await meanwhile?.(createApi(url, token));
   } finally {
