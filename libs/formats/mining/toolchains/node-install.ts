@@ -75,7 +75,9 @@ const MANAGERS: Manager[] = [
       if (majorOf(version) === 1)
         return {
           tool: `yarn@${version}`,
-          install: 'yarn install --frozen-lockfile --ignore-scripts --ignore-engines',
+          // Two at once spoil each other's cache.
+          install:
+            'flock "$XDG_CACHE_HOME/yarn-cache.lock" yarn install --frozen-lockfile --ignore-scripts --ignore-engines',
         };
       const skip = majorOf(version) === 2 ? '--skip-builds' : '--mode=skip-build';
       return {

@@ -75,6 +75,14 @@ describe('Node', () => {
     expect(recipe?.setup).toContain(`for tool in ${tool};`);
   });
 
+  test('installs with Yarn 1 take turns', async () => {
+    const [recipe] = await recipesOf(node, {
+      'package.json': { scripts: { test: 'jest' } },
+      'yarn.lock': '',
+    });
+    expect(recipe?.setup).toMatch(/^flock \S+ yarn install/m);
+  });
+
   test('builds the declarations only if the code alone will not do', async () => {
     const scripts = {
       'build:types': 'tsc --emitDeclarationOnly',
