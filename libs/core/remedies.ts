@@ -30,6 +30,7 @@ const REMEDIES = {
   new_sign_in_link: 'Get a new sign-in link with an API token.',
   revoke_token: 'An operator can revoke the token.',
   allow_more_usd: 'A single comparison can also be given its own budget.',
+  raise_own_usd: 'To go on, give it a larger budget.',
   allow_usd: 'The full comparison needs a budget of {} dollars.',
   limit_trials: 'To look for that, limit the comparison to {} trials.',
   compare_with_head: 'To test only your edit, compare it with the last commit.',

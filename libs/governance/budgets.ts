@@ -11,6 +11,8 @@ export interface Account {
   scope: BudgetError['scope'];
   limit: Charge;
   charged: Charge;
+  /** Whether its dollars were given with the comparison, so that raising the policy's would change nothing. */
+  hasOwnUsd?: boolean;
 }
 
 export function windowStart({ conditions }: Project): Date {
@@ -29,19 +31,27 @@ export async function accountsOf(tables: Tables, project: Project, experiment?: 
       scope: 'validation',
       limit: { ...validation, usd: experiment.maxUsd ?? validation.usd },
       charged: experiment.spend.charged,
+      hasOwnUsd: experiment.maxUsd !== null,
     });
   return accounts;
 }
 
 /** The error for an account that can't take this much more, if it can't. */
-export function overdraft({ scope, limit, charged }: Account, ...more: Charge[]): BudgetError | undefined {
+export function overdraft(
+  { scope, limit, charged, hasOwnUsd }: Account,
+  ...more: Charge[]
+): BudgetError | undefined {
   const unit = exceededUnit(addCharges(charged, ...more), limit);
   if (!unit) return undefined;
   const after = scope === 'window' ? ', or wait for older spend to leave the window' : '';
   const alternative = scope === 'validation' && unit === 'usd' ? ` ${advise('allow_more_usd')}` : '';
+  const advice =
+    hasOwnUsd && unit === 'usd'
+      ? advise('raise_own_usd')
+      : `Raise policy.budgets.${scope}.${unit} in pawl.yaml${after}.${alternative}`;
   return new BudgetError(
     scope,
-    `The ${scope}'s budget of ${formatAmount(unit, limit[unit])} is used up. Raise policy.budgets.${scope}.${unit} in pawl.yaml${after}.${alternative}`,
+    `The ${scope}'s budget of ${formatAmount(unit, limit[unit])} is used up. ${advice}`,
   );
 }
 

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { createApi } from '#api/client/client';
 import { serveCheckout } from '../../apps/cli/commands/operations/serve.js';
 import { writeFiles } from '../support/files.js';
-import { obedient, playTrials } from '../support/hand-worker.js';
+import { obedient, paidFor, type Play, playTrials } from '../support/hand-worker.js';
 import { HELPFUL, OBEDIENT_AGENT, procedure, projectFiles, USELESS } from '../support/projects.js';
 import {
   act,
@@ -73,6 +73,16 @@ it('resumes a broken experiment under the pawl.yaml that has been mended since',
   await confirm('Resume');
   await see(/The candidate is better/);
   expect(complaints.splice(0)).toEqual([expect.stringContaining('422')]);
+});
+
+it('resumes an experiment that used up its own budget with a larger one', async () => {
+  const project = await newProject();
+  const play: Play = (trial) => paidFor(obedient(trial) === true, 0.1);
+  const { id } = await compare(project, HELPFUL, { play, maxUsd: 0.3, maxTrials: 100 });
+  await signIn(project.name, `/experiments/${id}`);
+  await act('Resume', { 'Budget, in dollars': '5' });
+  await see('limit $5.00');
+  await see(/^Running$/);
 });
 
 it('shows frozen work as paused, and goes on with it after unfreezing', async () => {

@@ -23,7 +23,7 @@ const EXPECTED: Record<string, [string, RegExp, RegExp]> = {
   unreported: ['inconclusive', /do not report cost/, /a metric that this agent reports/],
   unhealthy: ['inconclusive', /2 of 4 pairs lack a result/, /Once that is mended/],
   broken: ['failed', /The set-up is broken/, /Once that is mended/],
-  'over budget': ['failed', /budget of \$0\.25 is used up/, /Once that is mended/],
+  'over budget': ['failed', /budget of \$0\.25 is used up\. To go on, give .*larger/, /Once that is mended/],
   cancelled: ['cancelled', /It was cancelled: Too slow\./, /go on from/],
   'cancelled at once': ['cancelled', /It was cancelled: Too slow\./, /go on from/],
   void: ['void', /no longer evidence\. The provider was degraded/, /void pairs/],

@@ -1,18 +1,14 @@
-import { beforeAll, describe, expect, it, vi } from 'vitest';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { NO_TOTALS } from '#core/sessions/trace';
+import { endingOf, type Outcome, playTrials } from '../support/hand-worker.js';
 import type { TestProject } from '../support/server.js';
-import {
-  STARTER_FINDINGS,
-  STARTER_RULES,
-  starterProjectFiles,
-  starterSimulator,
-} from '../support/starter.js';
-import { act, follow, page, see, expectUsable, server, signIn, visit, withWorker } from './browser.js';
+import { STARTER_FINDINGS, STARTER_RULES, starterProjectFiles } from '../support/starter.js';
+import { act, follow, page, see, expectUsable, server, signIn, visit } from './browser.js';
 
 const MARKUP = '<img src=x onerror=alert(1)>';
 const AS_TEXT = `${MARKUP}\\u202eevil`;
 
-const { url: baseUrl } = await starterSimulator();
-const agent = { kind: 'builtin', provider: 'anthropic', model: 'simulated', baseUrl, simulated: true };
+const agent = { kind: 'builtin', provider: 'anthropic', model: 'simulated', simulated: true };
 const instructions = `${STARTER_RULES}\n## ${MARKUP}\n\n- Say ${MARKUP}\u202Eevil\n`;
 
 let project: TestProject;
@@ -20,13 +16,32 @@ let id: string;
 let rules: any[];
 beforeAll(async () => {
   project = await server.project(starterProjectFiles(agent, 'AGENTS.md', instructions));
-  ({ id } = await project.post('/rules/tests', { concurrency: 4 }));
-  const read = () => project.get(`/rules/tests/${id}`);
-  await withWorker(() =>
-    vi.waitUntil(async () => (await read()).endedAt, { timeout: 300_000, interval: 200 }),
-  );
-  ({ rules } = await read());
-}, 300_000);
+  ({ rules } = await project.get('/rules'));
+  ({ id } = await project.post('/rules/tests', {}));
+  await playTrials(server.store, id, play);
+  ({ rules } = await project.get(`/rules/tests/${id}`));
+});
+
+/** Keeps or breaks each rule so that its finding is the starter's. test/rules.test.ts has an agent do that. */
+function play(trial: { instructions: string }): Outcome {
+  const checks = Object.entries(STARTER_FINDINGS).map(([check, finding]) => {
+    const isTold = trial.instructions.includes(rules.find((rule) => rule.check === check).text);
+    const isKept = { works: isTold, backfires: !isTold, not_needed: true, ignored: false }[finding];
+    return { id: check, result: isKept ? 'kept' : 'broken', why: 'As played.', events: [1], lines: [] };
+  });
+  const scores = checks.map((check) => [`check:${check.id}`, Number(check.result === 'kept')]);
+  const ending: any = endingOf({ objective_success: 1, ...Object.fromEntries(scores) });
+  const events = ['ls', 'node --check a.js'].map((command, index) => ({
+    index,
+    at: new Date(),
+    event: { type: 'tool_call', callId: `${index}`, tool: 'bash', input: { command } },
+  }));
+  return {
+    ...ending,
+    result: { ...ending.result, checks },
+    report: { events, totals: { ...NO_TOTALS, simulated: true } },
+  };
+}
 
 const row = (text: string) => page.locator('.rule', { hasText: text });
 

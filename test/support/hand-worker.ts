@@ -1,22 +1,22 @@
 import { type Charge, chargeOf, NO_CHARGE } from '#core/money/budgets';
 import type { Measures } from '#core/gate/metrics';
 import { instructionsOf } from '#core/harness/harness';
-import { NO_TOTALS, type TraceTotals } from '#core/sessions/trace';
+import { NO_TOTALS } from '#core/sessions/trace';
 import { dueJobs } from '#governance/workers/reconcile';
 import type { SessionOutcome } from '#governance/workers/settle';
 import { type TrialClaim, ClaimService } from '#governance/workers/claim-service';
 import type { Store } from '#store/store';
+import type { Progress } from '#store/tables/sessions/traces';
 import type { TestProject } from './server.js';
 
 export const LEASE = { worker: 'test', seconds: 3600 };
 
-interface Bill {
-  totals: TraceTotals;
-  charge: Charge;
+interface Report extends Partial<Progress> {
+  charge?: Charge;
 }
 
 /** A pass, a failure, exact figures, or any other ending. */
-export type Outcome = (boolean | Measures | SessionOutcome) & { bill?: Bill };
+export type Outcome = (boolean | Measures | SessionOutcome) & { report?: Report };
 export type Play = (trial: { instructions: string; taskId: string; claim: TrialClaim }) => Outcome;
 
 /** As OBEDIENT_AGENT would do. */
@@ -42,11 +42,11 @@ export function endingOf(outcome: Outcome): SessionOutcome {
 export function paidFor(passed: boolean, usd: number, simulated = false): Outcome {
   const usage = { inputTokens: 1234, outputTokens: 0, cacheReadTokens: 0, cacheWriteTokens: 0, costUsd: usd };
   const measures = { objective_success: Number(passed), cost_usd: usd, tokens_per_task: usage.inputTokens };
-  const bill = {
+  const report = {
     totals: { ...NO_TOTALS, usage, simulated },
     charge: { ...chargeOf(usage), usd: usd + 0.01 },
   };
-  return { ...endingOf(measures), bill };
+  return { ...endingOf(measures), report };
 }
 
 export function due(store: Store, runId?: string) {
@@ -81,8 +81,8 @@ export async function playTrials(store: Store, runId: string, play: Play, limit 
       } else if (claim) {
         played++;
         const outcome = play({ instructions: instructionsOf(claim.harness), taskId: claim.task.id, claim });
-        const { totals, charge } = outcome.bill ?? { totals: NO_TOTALS, charge: NO_CHARGE };
-        jobs.push(...(await work.finish(claim, { events: [], totals }, charge, endingOf(outcome))));
+        const { charge = NO_CHARGE, ...reported } = outcome.report ?? {};
+        jobs.push(...(await work.finish(claim, { ...progress, ...reported }, charge, endingOf(outcome))));
       }
     }
     if (jobs.length === 0) jobs = await due(store, runId);

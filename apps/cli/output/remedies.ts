@@ -25,6 +25,7 @@ const COMMANDS: Record<RemedyCode, string> = {
   new_sign_in_link: 'Run `pawl dashboard` for a new link.',
   revoke_token: 'An operator ends it with `pawl token revoke`.',
   allow_more_usd: 'For one comparison, you can give --max-usd instead.',
+  raise_own_usd: 'To go on, give a larger --max-usd.',
   allow_usd: 'For the full comparison, give --max-usd {}.',
   limit_trials: 'To look for that, give --max-trials {}.',
   compare_with_head: 'To test only your edit, add --against HEAD.',

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatCount, formatMetric, metricLabel } from '#core/format';
 import { useUrlChoice } from '../data/url.js';
-import type { Metric } from '../experiments/labels.js';
 import { Simulated } from '../ui/badge.js';
 import { Chart } from '../ui/chart.js';
 import { Command } from '../ui/command.js';
@@ -12,14 +11,17 @@ import { compact, LIST } from '../ui/text.js';
 import type { Report } from './report.js';
 
 const SOURCES = { real: 'Real work', train: 'Train trials' };
-const SIGNALS: Metric[] = [
+const SIGNALS = [
   'turns_per_task',
+  'corrections',
   'repeated_errors',
   'retracements',
   'avoidable_prompts',
   'missing_tool_failures',
   'harness_adherence_misses',
 ];
+
+const labelOf = (signal: string): string => (signal === 'corrections' ? 'Corrections' : metricLabel(signal));
 
 export function FrictionTrends({ friction, simulated }: Report): ReactNode {
   const [chosen, setSource] = useUrlChoice('friction', SOURCES);
@@ -52,14 +54,14 @@ export function FrictionTrends({ friction, simulated }: Report): ReactNode {
             return (
               <div key={signal}>
                 <h3 className="cluster spread">
-                  <span className="muted">{metricLabel(signal)}</span>
+                  <span className="muted">{labelOf(signal)}</span>
                   {latest !== undefined && formatMetric(signal, latest)}
                 </h3>
                 {periods.length > 1 && (
                   <Chart
                     discrete
                     height={110}
-                    label={metricLabel(signal)}
+                    label={labelOf(signal)}
                     points={periods}
                     x={({ period }) => period.replace(/^\d{4}-|^generation /i, '')}
                     xLabel={(x) => (source === 'real' ? String(x) : `Generation ${x}`)}
@@ -74,7 +76,7 @@ export function FrictionTrends({ friction, simulated }: Report): ReactNode {
       )}
       {zeros.length > 0 && (
         <p className="footnote">
-          Zero throughout: {LIST.format(zeros.map((signal) => metricLabel(signal).toLowerCase()))}.
+          Zero throughout: {LIST.format(zeros.map((signal) => labelOf(signal).toLowerCase()))}.
         </p>
       )}
     </Card>

@@ -8,6 +8,7 @@ import { useRead } from '../data/read.js';
 import { Action, type Run } from '../ui/action.js';
 import { Command } from '../ui/command.js';
 import { Diff } from '../ui/diff.js';
+import { BudgetField } from '../experiments/budget-field.js';
 import { ConcurrencyField } from '../ui/form.js';
 import { useOpenItem } from '../ui/links.js';
 import { Loaded, Notice } from '../ui/states.js';
@@ -50,11 +51,11 @@ export function Validate({ id, label = 'Validate', earlier }: ValidateProps): Re
       title="Run its experiment"
       readsCheckout
       look="primary"
-      run={(path, { concurrency }) =>
+      run={(path, { concurrency, maxUsd }) =>
         ok(
           api.POST('/projects/{name}/modifications/{id}/validate', {
             params: { path: { ...path, id } },
-            body: { concurrency: Number(concurrency) },
+            body: { concurrency: Number(concurrency), maxUsd: maxUsd ? Number(maxUsd) : undefined },
           }),
         ).then(open)
       }
@@ -64,7 +65,10 @@ export function Validate({ id, label = 'Validate', earlier }: ValidateProps): Re
         {maxTrials && `, at most ${number(maxTrials)}`}. You pay for each. Earlier trials of the same question
         are reused.
       </p>
-      <ConcurrencyField start={earlier?.concurrency} />
+      <div className="cluster fields">
+        <BudgetField earlier={earlier} />
+        <ConcurrencyField start={earlier?.concurrency} />
+      </div>
     </Action>
   );
 }

@@ -1,11 +1,21 @@
 import type { ReactNode } from 'react';
 import { ok } from '#api/client/client';
 import { api } from '../data/api.js';
+import { BudgetField } from '../experiments/budget-field.js';
+import type { Experiment } from '../experiments/labels.js';
 import { Action } from '../ui/action.js';
 import { Field } from '../ui/form.js';
 import { useOpenItem } from '../ui/links.js';
 
-export function TestRules({ label, maxTrials }: { label: string; maxTrials?: number }): ReactNode {
+export function TestRules({
+  label,
+  maxTrials,
+  earlier,
+}: {
+  label: string;
+  maxTrials?: number;
+  earlier?: Experiment;
+}): ReactNode {
   const open = useOpenItem('rules');
   return (
     <Action
@@ -17,7 +27,10 @@ export function TestRules({ label, maxTrials }: { label: string; maxTrials?: num
         ok(
           api.POST('/projects/{name}/rules/tests', {
             params: { path },
-            body: { maxTrials: fields.maxTrials ? Number(fields.maxTrials) : undefined },
+            body: {
+              maxTrials: fields.maxTrials ? Number(fields.maxTrials) : undefined,
+              maxUsd: fields.maxUsd ? Number(fields.maxUsd) : undefined,
+            },
           }),
         ).then(open)
       }
@@ -26,6 +39,7 @@ export function TestRules({ label, maxTrials }: { label: string; maxTrials?: num
       <Field label="Limit of trials" hint="120 unless you give one. Most findings come within 60.">
         <input name="maxTrials" type="number" min={2} max={100_000} defaultValue={maxTrials} />
       </Field>
+      <BudgetField earlier={earlier} />
     </Action>
   );
 }

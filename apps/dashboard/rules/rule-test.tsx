@@ -68,9 +68,11 @@ function Actions(test: Schemas['RuleTest']): ReactNode {
     <>
       <ExperimentActions experiment={test} />
       {isOver && any('not_needed') && <Prune />}
-      {step && step !== 'read_successor' && <TestRules label={isOver ? 'Resume' : 'Test again'} />}
+      {step && step !== 'read_successor' && (
+        <TestRules label={isOver ? 'Resume' : 'Test again'} earlier={test} />
+      )}
       {isOver && status === 'finished' && any('unclear') && 2 * pairs >= maxTrials - 1 && (
-        <TestRules label="Extend" maxTrials={2 * maxTrials} />
+        <TestRules label="Extend" maxTrials={2 * maxTrials} earlier={test} />
       )}
     </>
   );
