@@ -21,7 +21,7 @@ import { PairScreen } from './trials/pair.js';
 import { TrialScreen } from './trials/trial.js';
 import { ProjectShell } from './shell/project-shell.js';
 import { Projects } from './shell/projects.js';
-import { Empty, Notice } from './ui/states.js';
+import { Notice } from './ui/states.js';
 
 type Search = Record<string, string | undefined>;
 
@@ -67,9 +67,12 @@ function stringifySearch(search: Search): string {
 
 function NotFound(): ReactNode {
   return (
-    <Empty title="There is no such page">
-      Check the address, or go to <Link to="/">the start</Link>.
-    </Empty>
+    <div className="empty">
+      <h1>There is no such page</h1>
+      <p>
+        Check the address, or go to <Link to="/">the start</Link>.
+      </p>
+    </div>
   );
 }
 

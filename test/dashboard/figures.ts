@@ -79,7 +79,7 @@ function fromApi(experiment: any) {
   return {
     rows,
     pairs: restsOn.pairs,
-    tasks: restsOn.pairs > 0 ? [restsOn.tasks, experiment.tasks] : [],
+    tasks: restsOn.tasks > 0 ? [restsOn.tasks, experiment.tasks] : [],
     trials: experiment.trials,
     spent: usage ? [usage.inputTokens, dollars(spentUsd)] : [],
   };

@@ -28,11 +28,14 @@ export function reachOf(readings: readonly (readonly [Metric, Reading])[]): numb
 export function Axis({ reach }: { reach: number }): ReactNode {
   const end = Math.round(100 * reach);
   return (
-    <span className="axis" aria-hidden>
-      {[`−${end}`, `−${end / 2}`, '0', `+${end / 2}`, `+${end}`].map((tick) => (
-        <span key={tick}>{tick}</span>
-      ))}
-    </span>
+    <>
+      <span className="spoken">Interval</span>
+      <span className="axis" aria-hidden>
+        {[`−${end}`, `−${end / 2}`, '0', `+${end / 2}`, `+${end}`].map((tick) => (
+          <span key={tick}>{tick}</span>
+        ))}
+      </span>
+    </>
   );
 }
 

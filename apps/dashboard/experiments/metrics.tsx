@@ -31,7 +31,7 @@ export function Metrics({ experiment }: { experiment: Experiment }): ReactNode {
             <th scope="col" className="number">
               Change
             </th>
-            <th scope="col" className="plot" aria-label="Interval">
+            <th scope="col" className="plot">
               <Axis reach={reach} />
             </th>
             <th scope="col">Finding</th>

@@ -50,7 +50,7 @@ export function Verdict({ experiment, advice }: VerdictProps): ReactNode {
       <Figures>
         <Figure
           label="Pairs used"
-          note={restsOn && restsOn.pairs > 0 && `on ${restsOn.tasks} of ${formatCount(tasks, 'task')}`}
+          note={restsOn && restsOn.tasks > 0 && `on ${restsOn.tasks} of ${formatCount(tasks, 'task')}`}
         >
           {number(pairsUsed(experiment))}
         </Figure>

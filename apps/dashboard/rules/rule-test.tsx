@@ -53,10 +53,13 @@ const ADVICE: Partial<Record<Schemas['Rule']['finding'], string>> = {
   unclear: 'More trials could settle what is unclear.',
 };
 
-function adviceOn({ status, rules }: Schemas['RuleTest']): string | undefined {
+function adviceOn({ status, rules, simulated }: Schemas['RuleTest']): string | undefined {
   if (status !== 'finished') return undefined;
   const advice = Object.entries(ADVICE).filter(([finding]) => rules.some((rule) => rule.finding === finding));
-  return advice.map(([, sentence]) => sentence).join(' ') || 'No rule is shown to need a change.';
+  if (advice.length === 0) return 'No rule is shown to need a change.';
+  return [simulated ? 'If these trials were real:' : [], advice.map(([, sentence]) => sentence)]
+    .flat()
+    .join(' ');
 }
 
 function Actions(test: Schemas['RuleTest']): ReactNode {

@@ -40,7 +40,7 @@ export function PairScreen(): ReactNode {
                 ← {experiment ? experiment.description : 'Experiment'}
               </ItemLink>
             }
-            facts={`Pair ${number(pair.index + 1)} of ${number(pairs.length)}${pair.counted ? '' : ', not counted'}. ${summaryOf(pair)}`}
+            facts={`Pair ${number(pair.index + 1)} of ${number(pairs.length)}${pair.counted ? '' : ', not counted'}. ${summaryOf(pair)}${pair.isShared ? ' The baseline trial ran in an earlier experiment.' : ''}`}
             actions={
               <>
                 <Step to={differing.findLast(({ index }) => index < pair.index)}>Previous difference</Step>

@@ -71,7 +71,6 @@ export function Table<Row>({ label, rows, columns, more, empty, stacks }: TableP
                   <th
                     key={header}
                     scope="col"
-                    aria-label={heading ? header : undefined}
                     className={look}
                     aria-sort={order ? ARIA_SORT[order] : undefined}
                   >

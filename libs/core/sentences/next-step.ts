@@ -5,7 +5,7 @@ export const NEXT_STEPS = {
   apply: 'The evidence holds, so the change can be applied.',
   weigh: 'If the trade is worth it, apply the change by override.',
   simulated: 'The trials were simulated, so this is no reason to change a real agent.',
-  drop: 'Leave this change out. Asking again gives the same verdict; only a different change gets a new test.',
+  drop: 'Leave this change out. Asking the same again gives the same verdict.',
   choose: 'A comparison changes nothing by itself: the choice between its arms is yours.',
   renew: 'Its conditions have changed since it began, so test it again before you rely on it.',
   rerun: 'Test it again. Only the void pairs are run anew.',

@@ -74,7 +74,7 @@ export function outcomeSentences(experiment: ExperimentFacts): string[] {
   return [
     ...(supersededById ? [`Experiment ${shortId(supersededById)} has taken the place of this one.`] : []),
     ...(why ? [why] : []),
-    ...(hasResult || !why ? [summary] : []),
+    ...(hasResult || !why ? [isCurrent(experiment) ? summary : `It had read: ${summary}`] : []),
   ];
 }
 
@@ -122,6 +122,8 @@ export function basisOf({
   health,
 }: ExperimentFacts): string[] {
   if (!restsOn || !endings) return [];
+  // Tasks are counted by the main metric, which an agent may not report at all.
+  const where = restsOn.tasks > 0 ? `, on ${restsOn.tasks} of ${formatCount(tasks, 'task')}` : '';
   const leftOut = pairs - restsOn.pairs;
   const why = [
     health.missingPairs > 0 && 'for want of a result',
@@ -136,8 +138,7 @@ export function basisOf({
       .map(([ending, count]) => `${count} ${ENDING_LABELS[ending]}`)
       .join(', ');
   return [
-    restsOn.pairs > 0 &&
-      `Rests on ${formatCount(restsOn.pairs, 'pair')} ${how}, on ${restsOn.tasks} of ${formatCount(tasks, 'task')}.`,
+    restsOn.pairs > 0 && `Rests on ${formatCount(restsOn.pairs, 'pair')} ${how}${where}.`,
     leftOut > 0 && `Left out ${why.join(' or ')}: ${leftOut} of ${formatCount(pairs, 'pair')}.`,
     ended('candidate') &&
       // In a test of rules, neither trial of a pair is the baseline.
