@@ -37,7 +37,7 @@ async function draftOf(message: string, files: Files, options?: Partial<MiningOp
   return (await draftsOf(folder, options))[0]!;
 }
 
-test("a prompt gives the signatures, options and texts that the tests use, and neither a body nor a test's variable", async () => {
+test('a prompt gives the signatures, options and texts that the tests use, and no body, and takes no variable of a test for one', async () => {
   const { spec } = await draftOf('Limit how long a slug may be, by slicing it', {
     'CHANGELOG.md': '## Next\n\n- A slug that is over its limit is refused.\n',
     'slug.js': `export function slug(text) {\n  return text;\n}
@@ -58,6 +58,8 @@ export function unused() {}\n`,
     '- A slug that is over its limit is refused.',
     'shorten: Cuts at a hyphen.',
     'The new tests are about:\n- refuses a limit of zero',
+    'One of them begins:',
+    "```\ntest('refuses a limit of zero', () => {\n  const outcome = () => shorten('a', { maxLength: 0 });\n```",
     'The tests use these new or changed declarations:\n- `export function shorten(text, options)`',
     'They use these new options or keys:\n- `maxLength`',
     'They expect these errors, for input that is wrong:\n- `RangeError`',
@@ -68,6 +70,11 @@ export function unused() {}\n`,
 test.each([
   ['fix: use optional chaining to read the text', {}, 'states_fix'],
   ['Fix the bug in slugs', {}, 'says_too_little'],
+  [
+    'Drop outer spaces from any slug',
+    { 'slug.js': 'this._kept = 1', 'test/a.test.js': 'slug._kept' },
+    'says_too_little',
+  ],
   ['Drop outer spaces from any slug', { 'test/a.snap': 'a' }, 'says_too_little'],
   [
     'Drop outer spaces from any slug',

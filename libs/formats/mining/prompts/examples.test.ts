@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { changedTitles } from './cases.js';
-import { examplesOf } from './examples.js';
+import { examplesOf, stepsOf } from './examples.js';
 import { changedLines } from './message.js';
 
 const examplesIn = (diff: string) => examplesOf(changedLines(diff));
@@ -48,4 +48,11 @@ test('the changed tests of a file are known by their titles, and a case file by 
   const now = `${old.replace('b()', 'c()')}\ndef test_brand_new():\n  d()\n`;
   expect(changedTitles('test_a.py', old, now)).toEqual(['edited', 'brand new']);
   expect(changedTitles('cases/empty-list.ts', '', 'export const data = []')).toEqual(['empty-list']);
+});
+
+test('a test is shown whole only if another stays hidden', () => {
+  const one = ['def test_one():', '  made = slug("a1")', '  assert made == "a1"'];
+  const two = ['def test_two():', '  assert slug("2")'];
+  expect(stepsOf({ added: one, removed: [] })).toBe(one.slice(0, 2).join('\n'));
+  expect(stepsOf({ added: [...one, ...two], removed: [] })).toBe(one.join('\n'));
 });

@@ -99,3 +99,21 @@ export function examplesOf(tests: Lines): Examples {
     changed: changed.slice(0, MAX_EXAMPLES / 2),
   };
 }
+
+/** The first short new test, as the steps that show the problem. If no other test is new, it ends before its assertions. */
+export function stepsOf({ added, removed }: Lines): string | undefined {
+  const starts = added.flatMap((line, at) => (hasTitle(line) ? at : []));
+  const tests = starts
+    .map((start, at) => added.slice(start, starts[at + 1]).filter((line) => line.trim()))
+    .filter((lines) => lines.some((line) => CLAIM.test(line)) && !removed.includes(lines[0] ?? ''));
+  const untilClaim = (lines: string[]): string[] =>
+    lines.slice(
+      0,
+      lines.findIndex((line) => CLAIM.test(line)),
+    );
+  const steps = (tests.length > 1 ? tests : tests.map(untilClaim)).find(
+    (lines) => lines.length > 1 && lines.length <= MAX_EXAMPLE_LINES,
+  );
+  const indent = steps?.[0]?.match(/^\s*/)?.[0] ?? '';
+  return steps?.map((line) => line.replace(indent, '')).join('\n');
+}

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { changedLines, describeWork, withoutMethod } from './message.js';
+import { changedLines, describeWork, withoutMeans, withoutMethod } from './message.js';
 
 const SOURCE = changedLines(
   '+++ b/a.js\n-  return text.replace(LETTERS, "");\n+  return keepOnly(text, /[a-z0-9]/g);',
@@ -26,6 +26,8 @@ test.each([
   'The class was narrow; it now holds digits.',
   'Take digits too instead.',
   'Widen the class of characters.',
+  'If a digit comes, widen the class.',
+  'Add a range check for digits.',
   'This commit replaces the class.',
   'It was missing a return statement.',
 ])('a prompt ends before %j', (method) =>
@@ -59,3 +61,8 @@ test('no prompt holds an added line, wherever the message puts it', () => {
     { seed: 2 },
   );
 });
+
+test('a changelog loses the sentence that names a means', () =>
+  expect(withoutMeans('Slugs keep digits. It now uses a library. So do ids.')).toBe(
+    'Slugs keep digits. So do ids.',
+  ));

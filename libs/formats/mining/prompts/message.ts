@@ -16,7 +16,8 @@ const METHODS = [
   String.raw`(^|[.:;] |, so |\bshould (?=use\b))([*-] )?((Also|So|Now|Simply|Just|We|I|This( \w+)?),? )*(${EDITS.join('|')})(e?[sd])?\b`,
   String.raw`\b(fix|solve|resolve|address|avoid)\w* (\w+ )?by \w+ing\b|\bthe (fix|solution)\b|\bInstead,|\binstead\.`,
   String.raw`^(fix|solution|changes|root cause|cause)\b[^.]{0,20}:|(^|\. )Add (\S+ to\b|\w+\()`,
-  String.raw`\b(it|that \w+|this \w+) now\b|\bnow it\b`,
+  String.raw`\b(it|that \w+|this \w+|the code) now\b|\bnow it\b|\badd(s|ed)? (\S+ ){0,2}(check|guard)`,
+  String.raw`(^|\. )(when|if)\b[^,.]*, (?!(return|raise|throw|reject|treat|then|and|or|but|for|in|on|with|\w+(s|ed|ing))\b)\w+ (the|an?|it)\b`,
   String.raw`\bregression tests?\b|\b(add|include)(e?[sd])?\b[^.]*\b(tests?|coverage)\b`,
 ].map((pattern) => new RegExp(pattern, 'i'));
 const OPENERS =
@@ -82,7 +83,7 @@ function quotationTest({ added, removed }: Lines): (text: string) => boolean {
  * what comes before the method, less the paragraphs about code that no test names.
  * `code` is the text of the changed source files.
  */
-export function withoutMethod(message: string, code: string, testDiff: string): string {
+export function withoutMethod(message: string, code: string, testCode: string): string {
   const [first = '', ...rest] = paragraphsOf(message);
   const subject = first.replace(/^(:\w+: *)+/, '').replace(MEANS_CLAUSE, '');
   // Of squashed commits, those after the first mostly answer the review.
@@ -90,13 +91,21 @@ export function withoutMethod(message: string, code: string, testDiff: string): 
   const body = rest
     .slice(0, second)
     .filter((block) => !PROGRESS_NOTE.test(block) && !first.startsWith(block.replace(/^\* /, '')));
-  const [changed, tested] = [new Set(tokensOf(code)), new Set(tokensOf(testDiff))];
+  const [changed, tested] = [new Set(tokensOf(code)), new Set(tokensOf(testCode))];
   const isInternal = (name: string): boolean =>
     changed.has(name) && !tested.has(name) && !subject.includes(name);
   const kept = beforeMethod(body).filter(
     (block) => !CONSTRUCT.test(block) && !block.match(CODE_NAME)?.some(isInternal),
   );
   return [subject, ...kept].join('\n\n');
+}
+
+/** A changelog is about behaviour, but for a sentence that names what the code now uses. */
+export function withoutMeans(notes: string): string {
+  return notes
+    .split(/(?<=\.)(?=\s)|(?=\n\s*[\n*-])/)
+    .filter((sentence) => !/\bnow (uses|calls)\b/.test(sentence))
+    .join('');
 }
 
 /** Up to the first sentence that tells the method. */

@@ -127,8 +127,10 @@ export async function needsOf(
   const unknown = await repository.absentWords(before.revision, shared);
   const declared = wordsIn(declarations.map(({ signature }) => signature).join(' '));
   const undeclared = unknown.filter((word) => !declared.has(word));
-  const privateNames = undeclared.filter((word) =>
-    used.some(({ name, isPublic }) => name === word && !isPublic),
+  const privateNames = undeclared.filter(
+    (word) =>
+      used.some(({ name, isPublic }) => name === word && !isPublic) ||
+      (/^_[a-z]/i.test(word) && testCode.includes(`.${word}`)),
   );
   // As `x.word`, `{ word: 1 }`, `f(word=1)` or `'word'`. A variable of the test's own is none of these.
   const isOption = (word: string): boolean =>

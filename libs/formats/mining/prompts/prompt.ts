@@ -1,12 +1,14 @@
 import { casesOf } from './cases.js';
-import { examplesOf } from './examples.js';
+import { examplesOf, stepsOf } from './examples.js';
 import { type Flag, flagsOf, withoutStatedFix } from './flags.js';
 import type { Material } from './material.js';
-import { describeWork, withoutMethod } from './message.js';
+import { describeWork, withoutMeans, withoutMethod } from './message.js';
 import type { Needs } from './needs.js';
 
 const MAX_NOTES_CHARS = 3000;
 const MAX_LISTED = 40;
+/** An account of more characters than this mostly has its own example. */
+const TERSE_CHARS = 300;
 
 export interface Prompt {
   text: string;
@@ -60,16 +62,25 @@ function withinLimit(blocks: readonly string[]): string[] {
 
 /** From what the author wrote, by rules. Undefined if the message describes no work. */
 export function promptByRules(material: Material): Prompt | undefined {
-  const { message, source, code, tests, testDiff, notes, needs } = material;
-  const described = describeWork(withoutMethod(message, code, testDiff), source);
+  const { message, source, code, tests, notes, needs } = material;
+  const described = describeWork(
+    withoutMethod(message, code, [...tests.added, ...tests.removed].join('\n')),
+    source,
+  );
   if (!described) return undefined;
   const [work, examples] = [withoutStatedFix(described, material), examplesOf(tests)];
-  const documented = withinLimit([...(describeWork(notes, source)?.split('\n\n') ?? []), ...needs.docs]);
+  const documented = withinLimit([
+    ...(describeWork(withoutMeans(notes), source)?.split('\n\n') ?? []),
+    ...needs.docs,
+  ]);
   const cases = casesOf(tests).filter((title) => !work.includes(title));
+  const isTerse = [work, ...documented].join('').length < TERSE_CHARS && examples.shown.length === 0;
+  const steps = isTerse && stepsOf(tests);
   const parts = [
     work,
     documented.length > 0 ? `As the documentation is to put it:\n\n${documented.join('\n\n')}` : '',
     section('The new tests are about:', cases),
+    steps ? `One of them begins:\n\n\`\`\`\n${steps}\n\`\`\`` : '',
     section('Some of their cases:', examples.shown),
     section(
       'Lines of the old tests change, such as:',
