@@ -46,7 +46,8 @@ function watch() {
   const isTestChild = process.env.NODE_TEST_CONTEXT !== undefined;
   if (flags.includes('--test') && !isTestChild && !/isolation[= ]none/.test(flags.join(' '))) return;
 
-  if (/\/vitest\/vitest\.mjs$/.test(main)) {
+  // Some versions before 1.0 start a second process, which runs the tests.
+  if (/\/vitest\/(vitest|dist\/cli)\.mjs$/.test(main)) {
     const args = process.argv.slice(2);
     if (args.some((arg) => /^(list|init|bench)$/.test(arg))) return;
     const own = args.some((arg) => /^--reporter(=|$)/.test(arg)) ? [] : ['--reporter=default'];
