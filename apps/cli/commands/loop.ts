@@ -3,7 +3,7 @@ import { ok } from '#api/client/client';
 import { budgetTable } from '#core/audit/document';
 import { ConfigurationError } from '#core/errors';
 import { formatCount, formatTime, formatUsage, shortId } from '#core/format';
-import { loopEnding } from '#core/sentences/experiment';
+import { loopEnding } from '#core/sentences/ending';
 import { act, type Options, type Result } from '../command.js';
 import { concurrencyOption, reasonOption, sinceOption } from '../options.js';
 import { decisionLines, runLoop, runWindowGate, windowGateResult } from '../loop-run.js';

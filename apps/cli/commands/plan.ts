@@ -7,7 +7,7 @@ import { findProjectFile, readProjectFile } from '#formats/project-file';
 import { policySchema } from '#core/projects/policy';
 import { parseRates } from '#formats/rates';
 import { readText, shownPath } from '#formats/text-file';
-import { forecastBasis } from '#core/sentences/experiment';
+import { forecastBasis } from '#core/sentences/plan';
 import { act } from '../command.js';
 import { amount, maxUsdOption, metricOption, wholeNumber } from '../options.js';
 import { warningLines } from '../output/experiment.js';

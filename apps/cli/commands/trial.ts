@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { allPages, ok, type Schemas } from '#api/client/client';
 import { formatCount, formatUsage, shortId } from '#core/format';
-import { trialEnding, trialOutcome } from '#core/sentences/experiment';
+import { trialEnding, trialOutcome } from '#core/sentences/ending';
 import { act, type Result } from '../command.js';
 import { limitOption, reasonOption } from '../options.js';
 import { checkLines } from '../output/checks.js';

@@ -1,5 +1,5 @@
 import type { Schemas } from '#api/client/client';
-import { ARM_FIGURES_NOTE, armRows } from '#core/sentences/experiment';
+import { ARM_FIGURES_NOTE, armRows } from '#core/sentences/outcome';
 import { formatUsd } from '#core/format';
 import { dim, type Line, oneLine, table } from './terminal.js';
 

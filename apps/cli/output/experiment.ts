@@ -1,20 +1,15 @@
 import type { Schemas } from '#api/client/client';
 import { withCommands } from './remedies.js';
+import { armText, intervalText, type MetricRow, metricRows } from '#core/sentences/metrics';
+import { NEXT_STEPS, type NextStep, nextStepOf } from '#core/sentences/next-step';
 import {
   armsSentence,
-  armText,
   basisOf,
   effortText,
-  intervalText,
   isCurrent,
-  type MetricRow,
-  metricRows,
-  NEXT_STEPS,
-  type NextStep,
-  nextStepOf,
   outcomeOf,
   outcomeSentences,
-} from '#core/sentences/experiment';
+} from '#core/sentences/outcome';
 import { formatCount, formatDelta, formatShare, metricLabel, shortId } from '#core/format';
 import type { Status } from './progress.js';
 import { dim, type Line, type Span, Styled, table } from './terminal.js';

@@ -6,17 +6,16 @@ import type { Scope } from '../project.js';
 import { plotLines } from './arms.js';
 import { withCommands } from './remedies.js';
 import { nextSteps } from './experiment.js';
+import { armText, metricRows } from '#core/sentences/metrics';
 import {
   ARM_FIGURES_NOTE,
   armRows,
   armsSentence,
-  armText,
   basisOf,
   effortText,
-  metricRows,
   outcomeOf,
   outcomeSentences,
-} from '#core/sentences/experiment';
+} from '#core/sentences/outcome';
 import { formatShare, visible } from '#core/format';
 import { isFavourable } from '#core/harness/lifecycle';
 import { escapeMarkdown, fenced, markdownTable } from '#core/markdown';

@@ -1,6 +1,6 @@
 import type { Schemas } from '#api/client/client';
 import type { Block } from '#core/audit/document';
-import { basisOf, effortText, outcomeSentences } from '#core/sentences/experiment';
+import { basisOf, effortText, outcomeSentences } from '#core/sentences/outcome';
 import { formatCount, formatDelta, formatShare, formatUsd, shortId } from '#core/format';
 import {
   findingText,

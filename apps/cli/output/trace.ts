@@ -1,6 +1,6 @@
 import type { Schemas } from '#api/client/client';
 import { formatScore } from '#core/format';
-import { ENDING_LABELS } from '#core/sentences/experiment';
+import { ENDING_LABELS } from '#core/sentences/ending';
 import { bold, diffLines, dim, type Line, oneLine, Styled } from './terminal.js';
 
 const RESULT_LINES = 6;

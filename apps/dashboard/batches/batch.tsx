@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { formatCount, formatRate } from '#core/format';
-import { batchEnding, usageCharged } from '#core/sentences/experiment';
+import { batchEnding } from '#core/sentences/batch';
+import { usageCharged } from '#core/sentences/outcome';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { useItemId } from '../data/url.js';

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
-import { usageCharged } from '#core/sentences/experiment';
+import { usageCharged } from '#core/sentences/outcome';
 import { Simulated, State } from '../ui/badge.js';
 import { Command } from '../ui/command.js';
 import { ItemLink } from '../ui/links.js';

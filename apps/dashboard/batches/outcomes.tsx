@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { TASK_FAULTS } from '#core/sentences/experiment';
+import { TASK_FAULTS } from '#core/sentences/batch';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { Badge } from '../ui/badge.js';

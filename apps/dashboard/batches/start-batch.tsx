@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { estimateText } from '#core/sentences/experiment';
+import { estimateText } from '#core/sentences/batch';
 import { api, errorText } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { Action } from '../ui/action.js';

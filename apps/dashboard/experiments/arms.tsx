@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { ARM_FIGURES_NOTE, armRows } from '#core/sentences/experiment';
+import { ARM_FIGURES_NOTE, armRows } from '#core/sentences/outcome';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { ArmPlot, type ArmPoint } from './arm-plot.js';

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok } from '#api/client/client';
-import { isCurrent, type NextStep as Step, nextStepOf } from '#core/sentences/experiment';
+import { type NextStep as Step, nextStepOf } from '#core/sentences/next-step';
+import { isCurrent } from '#core/sentences/outcome';
 import { api } from '../data/api.js';
 import { Apply, Validate } from '../modifications/decisions.js';
 import { Action } from '../ui/action.js';

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { metricLabel } from '#core/format';
-import { intervalText, isCurrent, usageCharged } from '#core/sentences/experiment';
+import { intervalText } from '#core/sentences/metrics';
+import { isCurrent, usageCharged } from '#core/sentences/outcome';
 import { api } from '../data/api.js';
 import { type List, useList } from '../data/read.js';
 import { Simulated } from '../ui/badge.js';

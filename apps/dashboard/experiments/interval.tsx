@@ -2,7 +2,7 @@ import './interval.css';
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { isScore } from '#core/format';
-import { intervalText } from '#core/sentences/experiment';
+import { intervalText } from '#core/sentences/metrics';
 import { toneOf } from '../ui/badge.js';
 import { deltaText, type Metric } from './labels.js';
 

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatDelta } from '#core/format';
-import { deltaText as plainDeltaText, outcomeOf } from '#core/sentences/experiment';
+import { deltaText as plainDeltaText } from '#core/sentences/metrics';
+import { outcomeOf } from '#core/sentences/outcome';
 import { State } from '../ui/badge.js';
 
 export type Experiment = Schemas['Experiment'];

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatMetric, formatShare, inMetricOrder, isCheck, isScore, metricLabel } from '#core/format';
-import { isCurrent, isIdle, type MetricRow, metricRows } from '#core/sentences/experiment';
+import { isIdle, type MetricRow, metricRows } from '#core/sentences/metrics';
+import { isCurrent } from '#core/sentences/outcome';
 import { State } from '../ui/badge.js';
 import { LIST, number } from '../ui/text.js';
 import { Axis, IntervalBar, reachOf } from './interval.js';

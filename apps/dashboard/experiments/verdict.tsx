@@ -1,16 +1,15 @@
 import './experiment.css';
 import type { ReactNode } from 'react';
+import { NEXT_STEPS, nextStepOf } from '#core/sentences/next-step';
 import {
   armsSentence,
   basisOf,
-  NEXT_STEPS,
-  nextStepOf,
   outcomeOf,
   outcomeSentences,
   pairsUsed,
   trialNotes,
   usageCharged,
-} from '#core/sentences/experiment';
+} from '#core/sentences/outcome';
 import { formatCount, formatUsd } from '#core/format';
 import { Simulated, toneOf } from '../ui/badge.js';
 import { ItemLink } from '../ui/links.js';

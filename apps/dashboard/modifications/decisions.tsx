@@ -1,7 +1,7 @@
 import { type ReactNode, useId, useState } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { shortId } from '#core/format';
-import { NEXT_STEPS } from '#core/sentences/experiment';
+import { NEXT_STEPS } from '#core/sentences/next-step';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';

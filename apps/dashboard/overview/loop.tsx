@@ -1,7 +1,7 @@
 import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
-import { loopEnding } from '#core/sentences/experiment';
+import { loopEnding } from '#core/sentences/ending';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';
 import { useRead } from '../data/read.js';

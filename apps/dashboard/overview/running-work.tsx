@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { formatCount, formatShare } from '#core/format';
-import { usageCharged } from '#core/sentences/experiment';
+import { usageCharged } from '#core/sentences/outcome';
 import { batchTitle, useBatches } from '../batches/queries.js';
 import { Queue } from '../batches/queue.js';
 import { useExperiments } from '../experiments/experiment-table.js';

@@ -3,7 +3,7 @@ import { Link } from '@tanstack/react-router';
 import { Fragment, type ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatCount, formatShare } from '#core/format';
-import { intervalText } from '#core/sentences/experiment';
+import { intervalText } from '#core/sentences/metrics';
 import { findingText, hasPrice, instructionsTitle, sideEffectText } from '#core/sentences/rule';
 import { useProjectPath } from '../data/read.js';
 import { Axis, IntervalBar } from '../experiments/interval.js';

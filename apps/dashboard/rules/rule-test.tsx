@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatCount } from '#core/format';
-import { isCurrent, nextStepOf } from '#core/sentences/experiment';
+import { nextStepOf } from '#core/sentences/next-step';
+import { isCurrent } from '#core/sentences/outcome';
 import { Holdup } from '../batches/holdup.js';
 import { useItemId } from '../data/url.js';
 import { ExperimentActions } from '../experiments/experiment-actions.js';

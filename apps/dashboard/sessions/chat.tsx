@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { allPages, ok } from '#api/client/client';
 import { formatCount } from '#core/format';
-import { sessionOutcome } from '#core/sentences/experiment';
+import { sessionOutcome } from '#core/sentences/ending';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { State } from '../ui/badge.js';

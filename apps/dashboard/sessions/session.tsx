@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { shortId } from '#core/format';
-import { sessionEnding, sessionOutcome } from '#core/sentences/experiment';
+import { sessionEnding, sessionOutcome } from '#core/sentences/ending';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { useItemId } from '../data/url.js';

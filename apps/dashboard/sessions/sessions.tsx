@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { formatCount } from '#core/format';
-import { sessionOutcome } from '#core/sentences/experiment';
+import { sessionOutcome } from '#core/sentences/ending';
 import { frictionCount } from '#core/sentences/incident';
 import { api } from '../data/api.js';
 import { useList } from '../data/read.js';

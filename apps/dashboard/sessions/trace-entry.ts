@@ -1,5 +1,5 @@
 import type { Schemas } from '#api/client/client';
-import { ENDING_LABELS } from '#core/sentences/experiment';
+import { ENDING_LABELS } from '#core/sentences/ending';
 import { words } from '../ui/text.js';
 
 export interface Entry {

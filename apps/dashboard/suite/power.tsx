@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { formatCount, formatRate, formatUsd } from '#core/format';
-import { forecastBasis } from '#core/sentences/experiment';
+import { forecastBasis } from '#core/sentences/plan';
 import { useBatches } from '../batches/queries.js';
 import { api } from '../data/api.js';
 import { useProject } from '../data/project.js';

@@ -3,7 +3,7 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { formatScore } from '#core/format';
-import { ENDING_LABELS, trialEnding, trialOutcome } from '#core/sentences/experiment';
+import { ENDING_LABELS, trialEnding, trialOutcome } from '#core/sentences/ending';
 import { api } from '../data/api.js';
 import { useRead } from '../data/read.js';
 import { CheckResults } from '../sessions/checks.js';

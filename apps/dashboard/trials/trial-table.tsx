@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { ok, type Schemas } from '#api/client/client';
 import { formatMetric } from '#core/format';
-import { trialOutcome } from '#core/sentences/experiment';
+import { trialOutcome } from '#core/sentences/ending';
 import { api } from '../data/api.js';
 import { useList } from '../data/read.js';
 import { useUrlChoice } from '../data/url.js';

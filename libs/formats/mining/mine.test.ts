@@ -37,14 +37,14 @@ async function draftOf(message: string, files: Files, options?: Partial<MiningOp
   return (await draftsOf(folder, options))[0]!;
 }
 
-test('a prompt gives the signatures, options and texts that the tests use, and no body, and takes no variable of a test for one', async () => {
+test('a prompt gives the signatures, options and texts that the tests use, and neither a body nor any code of a test', async () => {
   const { spec } = await draftOf('Limit how long a slug may be, by slicing it', {
     'CHANGELOG.md': '## Next\n\n- A slug that is over its limit is refused.\n',
     'slug.js': `export function slug(text) {\n  return text;\n}
 /** Cuts at a hyphen. */
 export function shorten(text, options) {
   const outcome = text.slice(0, options.maxLength);
-  if (!outcome) throw new RangeError('The limit is too low');
+  if (!outcome) throw new RangeError('The limit ' + 'is too low');
 }
 export function unused() {}\n`,
     'test/a.test.js': `test('refuses a limit of zero', () => {
@@ -58,9 +58,7 @@ export function unused() {}\n`,
     '- A slug that is over its limit is refused.',
     'shorten: Cuts at a hyphen.',
     'The new tests are about:\n- refuses a limit of zero',
-    'One of them begins:',
-    "```\ntest('refuses a limit of zero', () => {\n  const outcome = () => shorten('a', { maxLength: 0 });\n```",
-    'The tests use these new or changed declarations:\n- `export function shorten(text, options)`',
+    'The tests use these new or changed declarations:\n- `export function shorten(text, options)`, in slug.js',
     'They use these new options or keys:\n- `maxLength`',
     'They expect these errors, for input that is wrong:\n- `RangeError`',
     'They expect these texts:\n- `The limit is too low`',

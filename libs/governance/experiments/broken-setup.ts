@@ -1,5 +1,5 @@
 import { GATE } from '#core/projects/actor';
-import { ENDING_LABELS } from '#core/sentences/experiment';
+import { ENDING_LABELS } from '#core/sentences/ending';
 import { formatCount } from '#core/format';
 import { failuresIn } from '#core/gate/health/delivery-watch';
 import { troubleOf } from '#core/trials/ending';

@@ -1,7 +1,7 @@
 import { ok, type Schemas } from '#api/client/client';
 import { formatCount, formatShare, formatUsd, shortId } from '#core/format';
 import { isFavourable } from '#core/harness/lifecycle';
-import { outcomeSentences } from '#core/sentences/experiment';
+import { outcomeSentences } from '#core/sentences/outcome';
 import { type Candidate, namedCandidate } from '#formats/candidates/candidate';
 import type { Result } from '../../command.js';
 import { liveCheckout } from '../../live-harness.js';

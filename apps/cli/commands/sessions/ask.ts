@@ -6,7 +6,7 @@ import { ConfigurationError, ConflictError } from '#core/errors';
 import { formatCount, formatTime, formatUsage, shortId } from '#core/format';
 import { commitPatch } from '#formats/git/branch';
 import { GitRepository } from '#formats/git/repository';
-import { sessionEnding, sessionOutcome } from '#core/sentences/experiment';
+import { sessionEnding, sessionOutcome } from '#core/sentences/ending';
 import { act, type Result } from '../../command.js';
 import { limitOption } from '../../options.js';
 import { checkLines } from '../../output/checks.js';

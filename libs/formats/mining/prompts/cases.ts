@@ -7,7 +7,7 @@ const TITLE =
   /\b(?:it|test|describe|Run|DisplayName)(?:\.\w+)?\(\s*(["'`])((?:\\.|(?!\1).)+)\1|\b(?:name|desc|description|id) ?[:=] *(")([^"]+)"/;
 const FUNCTION = /\b(?:def |func |void |fn )(?:[Tt]est_?)(\w+)\(|\b(?:fn|void) (\w+)\(\)/;
 
-export const hasTitle = (line: string): boolean => TITLE.test(line) || FUNCTION.test(line);
+const hasTitle = (line: string): boolean => TITLE.test(line) || FUNCTION.test(line);
 
 function titlesIn(lines: readonly string[]): string[] {
   return lines.flatMap((line) => {

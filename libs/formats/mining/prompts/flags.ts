@@ -1,5 +1,4 @@
 import { formatCount } from '#core/format';
-import { absentFrom, CLAIM, type Examples } from './examples.js';
 import type { Material } from './material.js';
 
 export interface Flag {
@@ -13,7 +12,6 @@ export interface Account {
   work: string;
   documented: string[];
   cases: string[];
-  examples: Examples;
 }
 
 /** A subject that names a means, and no behaviour. */
@@ -28,6 +26,9 @@ const FILLER = new Set(
     /\s+/,
   ),
 );
+/** An assertion, or a row in a table of cases. */
+const CLAIM =
+  /\b(assert|expect\b|t\.(Error|Fatal|is\b)|\w*[eE]qual\(|throws\(|require\.|raises)|^\s*([{[(].*["'`]|["'].*["']: |(out|output|expected|want)\b ?[:=]|export const (output|error|failures))/;
 /** Set by reading mined prompts beside their tests. */
 const LIMITS = {
   leastTerms: 4,
@@ -36,7 +37,6 @@ const LIMITS = {
   mostLines: 70,
   claimsPerTerm: 1.25,
   termsForNewAnswers: 20,
-  termsPerExample: 3,
   termsWithoutSubject: 12,
 };
 
@@ -81,21 +81,21 @@ export function withoutStatedFix(work: string, material: Material): string {
 }
 
 /** No rule can tell whether tests follow from a text. These compare how much is said with how much is demanded. */
-function shortfall(account: Account, { source, tests }: Material): string | undefined {
-  const { work, documented, cases, examples } = account;
-  const shown = examples.shown.length + examples.changed.length;
+function shortfall({ work, documented, cases }: Account, { source, tests }: Material): string | undefined {
   const prose = termsIn([work, ...documented].join('\n')).size;
-  const terms = termsIn([work, ...documented, ...cases].join('\n')).size + LIMITS.termsPerExample * shown;
+  const terms = termsIn([work, ...documented, ...cases].join('\n')).size;
   const lines = source.added.filter((line) => /\w/.test(line)).length;
   const claims = tests.added.filter((line) => CLAIM.test(line)).length;
-  const changesClaims = absentFrom(tests.added, tests.removed).some((line) => CLAIM.test(line));
+  const squeezed = (line: string): string => line.replace(/[\s,;]/g, '').replaceAll("'", '"');
+  const kept = tests.added.map(squeezed).join('');
+  const changesClaims = tests.removed.some((line) => CLAIM.test(line) && !kept.includes(squeezed(line)));
   const said = formatCount(terms, 'telling word');
   if (terms < LIMITS.leastTerms) return `It has only ${said}.`;
   if (lines > LIMITS.linesPerTerm * terms || (lines > LIMITS.largeChange && lines > prose))
     return `It has ${said} for ${formatCount(lines, 'new line')} of source.`;
   if (lines > LIMITS.mostLines) return `A change of ${lines} new lines seldom follows from its message.`;
   if (claims > LIMITS.claimsPerTerm * terms) return `It has ${said} for ${claims} new assertions.`;
-  if (changesClaims && shown === 0 && prose < LIMITS.termsForNewAnswers)
+  if (changesClaims && prose < LIMITS.termsForNewAnswers)
     return 'Old tests now expect other answers, and it is too short to give them.';
   return undefined;
 }

@@ -14,7 +14,7 @@ const PLACEHOLDER = /\$?\{[^{}]*\}|%(?:\(\w+\))?[-+#\d.]*[a-z]|\\[nt]/;
 /** What the new tests use of the solution, and nobody could guess. */
 export interface Needs {
   /** Public declarations that are new, or whose signature changed. */
-  declarations: (Declaration & { file: string; isNewFile: boolean })[];
+  declarations: (Declaration & { file: string })[];
   /** What the change adds to the comments of the public declarations that the tests use. */
   docs: string[];
   /** New options, keys and properties that no declaration names. */
@@ -115,7 +115,6 @@ export async function needsOf(
     declarations.map((declaration) => ({
       ...declaration,
       file: sources[at] ?? '',
-      isNewFile: !before.paths.has(sources[at] ?? ''),
     })),
   );
   const used = all.filter((declaration) => isUsed(declaration, words));

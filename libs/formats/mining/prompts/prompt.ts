@@ -1,5 +1,4 @@
 import { casesOf } from './cases.js';
-import { examplesOf, stepsOf } from './examples.js';
 import { type Flag, flagsOf, withoutStatedFix } from './flags.js';
 import type { Material } from './material.js';
 import { describeWork, withoutMeans, withoutMethod } from './message.js';
@@ -7,8 +6,6 @@ import type { Needs } from './needs.js';
 
 const MAX_NOTES_CHARS = 3000;
 const MAX_LISTED = 40;
-/** An account of more characters than this mostly has its own example. */
-const TERSE_CHARS = 300;
 
 export interface Prompt {
   text: string;
@@ -26,12 +23,11 @@ function section(title: string, items: readonly string[]): string {
 }
 
 function interfaceOf({ declarations, options, messages, errors }: Needs): string[] {
-  const signatures = declarations.map(({ signature, owner, file, isNewFile }) => {
-    const place = [owner?.signature && `\`${owner.signature}\``, isNewFile && file]
-      .filter(Boolean)
-      .join(', in ');
-    return `\`${signature}\`${place && `, in ${place}`}`;
-  });
+  // Tests may import a declaration by its file's path.
+  const signatures = declarations.map(
+    ({ signature, owner, file }) =>
+      `\`${signature}\`, in ${owner ? `\`${owner.signature}\`, in ` : ''}${file}`,
+  );
   return [
     section('The tests use these new or changed declarations:', [...new Set(signatures)]),
     section(
@@ -60,7 +56,10 @@ function withinLimit(blocks: readonly string[]): string[] {
   return blocks.filter((block) => block.length <= room && (room -= block.length) >= 0);
 }
 
-/** From what the author wrote, by rules. Undefined if the message describes no work. */
+/**
+ * From what the author wrote, by rules. It quotes no code of the hidden tests, whose answers an agent could copy.
+ * Undefined if the message describes no work.
+ */
 export function promptByRules(material: Material): Prompt | undefined {
   const { message, source, code, tests, notes, needs } = material;
   const described = describeWork(
@@ -68,27 +67,19 @@ export function promptByRules(material: Material): Prompt | undefined {
     source,
   );
   if (!described) return undefined;
-  const [work, examples] = [withoutStatedFix(described, material), examplesOf(tests)];
+  const work = withoutStatedFix(described, material);
   const documented = withinLimit([
     ...(describeWork(withoutMeans(notes), source)?.split('\n\n') ?? []),
     ...needs.docs,
   ]);
   const cases = casesOf(tests).filter((title) => !work.includes(title));
-  const isTerse = [work, ...documented].join('').length < TERSE_CHARS && examples.shown.length === 0;
-  const steps = isTerse && stepsOf(tests);
   const parts = [
     work,
     documented.length > 0 ? `As the documentation is to put it:\n\n${documented.join('\n\n')}` : '',
     section('The new tests are about:', cases),
-    steps ? `One of them begins:\n\n\`\`\`\n${steps}\n\`\`\`` : '',
-    section('Some of their cases:', examples.shown),
-    section(
-      'Lines of the old tests change, such as:',
-      examples.changed.map(({ old, now }) => `${old}\n  becomes ${now}`),
-    ),
   ];
   const text = compose(parts, needs);
-  return { text, flags: flagsOf({ work, documented, cases, examples }, material) };
+  return { text, flags: flagsOf({ work, documented, cases }, material) };
 }
 
 /** Around the account that a model wrote. Undefined if that quotes the change, or is empty. */

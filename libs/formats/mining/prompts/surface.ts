@@ -17,7 +17,7 @@ export interface Declaration {
 /** What a source file shows to its callers. */
 export interface Surface {
   declarations: Declaration[];
-  /** The text of each string literal. */
+  /** The text of each string literal, or of several that make one. */
   strings: string[];
 }
 
@@ -113,12 +113,18 @@ export function surfaceOf(file: string, source: string): Surface {
   if (!language) return { declarations: [], strings: [] };
   const tree = language.parser.parse(source);
   const strings: string[] = [];
+  let lastEnd = 0;
   tree.iterate({
     mode: IterMode.IgnoreMounts,
     enter({ name, from, to, node }) {
       // A string that stands alone is a docstring.
-      if (language.strings.test(name) && node.parent?.name !== 'ExpressionStatement')
-        strings.push(source.slice(from, to).replace(/^\w*#*("""|'''|["'`])([^]*)\1#*$/, '$2'));
+      if (!language.strings.test(name) || node.parent?.name === 'ExpressionStatement') return;
+      const text = source.slice(from, to).replace(/^\w*#*("""|'{3}|["'`])([^]*)\1#*$/, '$2');
+      // A long message is written in pieces: joined by `+` or, in Python, side by side.
+      const gap = source.slice(lastEnd, from).trim();
+      const continues = gap === '+' || (gap === '' && node.parent?.name === 'ContinuedString');
+      strings.push(`${(continues && strings.pop()) || ''}${text}`);
+      lastEnd = to;
     },
   });
   return { declarations: declarationsIn(tree.topNode, language, source), strings };
