@@ -3,6 +3,7 @@ import './browser.js';
 
 const PARTS = [
   'access',
+  'overview',
   'decisions',
   'experiments',
   'figures',
