@@ -1,12 +1,15 @@
 import { availableParallelism } from 'node:os';
 import { defaultExclude, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
+import { IS_LONG } from './test/support/long.js';
 
 /** These files are short and slow. Vitest goes by size, and would leave them to run alone at the end. */
-const SLOW = /\/(demo|dashboard|faults|real-agents-rules)\.test\.ts$/;
+const SLOW = /\/(demo|dashboard|docs|faults|compare)\.test\.ts$/;
 
 /** These mock a module, or import one that starts a server as it loads, so each needs a process of its own. */
 const ISOLATED = ['test/dashboard/**/*.test.ts', 'libs/runner/worktree/changes.test.ts'];
+
+const LONG = ['test/real-agents-rules.test.ts', 'test/faults/runaways.test.ts'];
 
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
@@ -30,7 +33,7 @@ export default defineConfig({
       project({
         name: 'shared',
         include: ['{apps,libs,test}/**/*.test.ts'],
-        exclude: [...defaultExclude, ...ISOLATED],
+        exclude: [...defaultExclude, ...ISOLATED, ...(IS_LONG ? [] : LONG)],
         isolate: false,
       }),
       project({ name: 'isolated', include: ISOLATED }),

@@ -153,6 +153,6 @@ it("adopts a set-up, wants approval for a branch's hook, and exports a change wi
     /^Export generation 3 of the harness Add .claude\/skills\/badge; Remove .claude\/rules\/old.md: improved\. .*from 0% to 100%.*Digest: \w+$/,
   );
   expect(readFileSync(path.join(folder, 'pr.md'), 'utf8')).toMatch(
-    /improved[^]*\| Success \| 0.0% \| 100.0% /,
+    /improved[^]*\| Success \| 0.0% \(0 of (\d+)\) \| 100.0% \(\1 of \1\) /,
   );
 });

@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { BARE_ENV, BIN, pawl } from './support/cli.js';
 import { commitAll, tempFolder, tempRepository, writeFiles } from './support/files.js';
+import { IS_LONG } from './support/long.js';
 import { HELPFUL, projectFiles, taskFiles } from './support/projects.js';
 import { findProgram, requires } from './support/requires.js';
 import { startServer, type TestServer } from './support/server.js';
@@ -20,15 +21,16 @@ beforeAll(async () => {
 });
 
 describe('eval check', () => {
-  it('proves every task of the starter suite', async () => {
-    const cwd = tempRepository(projectFiles({ tasks: {} }));
-    cpSync(fileURLToPath(new URL('../eval-suites/starter', import.meta.url)), path.join(cwd, 'suite'), {
-      recursive: true,
+  if (IS_LONG)
+    it('proves every task of the starter suite', async () => {
+      const cwd = tempRepository(projectFiles({ tasks: {} }));
+      cpSync(fileURLToPath(new URL('../eval-suites/starter', import.meta.url)), path.join(cwd, 'suite'), {
+        recursive: true,
+      });
+      const { exitCode, json } = await pawl(at(cwd), 'eval', 'check', '--repeat', '1', '--json');
+      expect(json.tasks.filter(({ finding }: any) => finding !== 'ok')).toEqual([]);
+      expect([exitCode, json.tasks.length]).toEqual([0, 45]);
     });
-    const { exitCode, json } = await pawl(at(cwd), 'eval', 'check', '--repeat', '1', '--json');
-    expect(json.tasks.filter(({ finding }: any) => finding !== 'ok')).toEqual([]);
-    expect([exitCode, json.tasks.length]).toEqual([0, 45]);
-  });
 
   it('names each kind of unsound task', async () => {
     const { 'suite/unsolved/solution/answer.txt': _solution, ...unsolved } = taskFiles('unsolved');

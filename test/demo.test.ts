@@ -4,6 +4,7 @@ import { type Api, createApi, ok } from '#api/client/client';
 import { advertised } from '../apps/cli/server/home.js';
 import { pawl, spawnPawl } from './support/cli.js';
 import { tempFolder } from './support/files.js';
+import { IS_LONG } from './support/long.js';
 import { STARTER_FINDINGS } from './support/starter.js';
 import { DONE, simulatedAgent } from './support/model.js';
 
@@ -77,8 +78,7 @@ describe('the demo', { timeout: 600_000 }, () => {
     });
   });
 
-  // The control takes a minute, which CI can't spare.
-  if (process.env.PAWL_DEMO === 'all')
+  if (IS_LONG)
     it('finds no effect and applies nothing when the model heeds no guidance', async () => {
       const { exitCode, json } = await demo('--ignore-guidance');
       expect(Object.values(findingsOf(json)).join()).not.toMatch(/works|backfires/);
@@ -87,18 +87,19 @@ describe('the demo', { timeout: 600_000 }, () => {
       expect(exitCode).toBe(0);
     });
 
-  it('on a named model shows the estimate first, and stops at the cap', async () => {
-    const { url, requests } = await simulatedAgent(() => DONE);
-    const named = ['--provider', 'anthropic', '--model', 'priced', '--base-url', url];
-    expect(await demo(...named, '--max-usd', '0.01')).toMatchObject({
-      exitCode: 2,
-      stderr: expect.stringMatching(/dearest is assumed\. --price/),
-    });
+  if (IS_LONG)
+    it('on a named model shows the estimate first, and stops at the cap', async () => {
+      const { url, requests } = await simulatedAgent(() => DONE);
+      const named = ['--provider', 'anthropic', '--model', 'priced', '--base-url', url];
+      expect(await demo(...named, '--max-usd', '0.01')).toMatchObject({
+        exitCode: 2,
+        stderr: expect.stringMatching(/dearest is assumed\. --price/),
+      });
 
-    const { exitCode, json, stderr } = await demo(...named, '--price', '100,0', '--max-usd', '2');
-    expect(stderr).toMatch(/^Estimate: about \d+ trials on priced[^]*The cap is \$2\.00/);
-    expect(requests[0]!.headers['x-api-key']).toBe(KEY);
-    expect(json).toMatchObject({ rules: { error: expect.stringContaining('$2.00') }, decisions: [] });
-    expect(exitCode).toBe(2);
-  });
+      const { exitCode, json, stderr } = await demo(...named, '--price', '100,0', '--max-usd', '2');
+      expect(stderr).toMatch(/^Estimate: about \d+ trials on priced[^]*The cap is \$2\.00/);
+      expect(requests[0]!.headers['x-api-key']).toBe(KEY);
+      expect(json).toMatchObject({ rules: { error: expect.stringContaining('$2.00') }, decisions: [] });
+      expect(exitCode).toBe(2);
+    });
 });

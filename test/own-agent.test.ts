@@ -84,7 +84,7 @@ it('finds that a pull request deleted a line that mattered, though the task stil
   ]);
   expect(exitCode).toBe(1);
   expect(textOf(out, 'report.md')).toMatch(
-    /\| Success \| 100.0% \| 0.0% [^]*\n````diff\n[^]*<img src=x>\n````\n/,
+    /\| Success \| 100.0% \((\d+) of \1\) \| 0.0% \(0 of \1\) [^]*\n````diff\n[^]*<img src=x>\n````\n/,
   );
   expect(textOf(out, 'report.xml')).toMatch(
     /tests="1" failures="1" errors="0"[^]*name="Edit AGENTS.md">\s*<failure/,

@@ -1,5 +1,5 @@
 // Planted effects in an agent's own files, found by `pawl compare` with the real programs against the simulator.
-// PAWL_SETUPS=all runs every case, which takes a few minutes.
+// The cases take a few minutes, and run only with PAWL_TESTS=long.
 
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
@@ -8,6 +8,7 @@ import type { ModelRequest, Reply } from '#simulator/model';
 import { startSimulator } from '#simulator/simulator';
 import { pawl } from './support/cli.js';
 import { atEnd, commitAll, type Files, git, tempRepository, writeFiles } from './support/files.js';
+import { IS_LONG } from './support/long.js';
 import { PATH, PROGRAMS, requiresPrograms, sent } from './support/programs.js';
 import { startServer } from './support/server.js';
 import { MCP_SERVER } from './support/setups.js';
@@ -150,7 +151,6 @@ const CASES = [
     program: CODEX,
     part: 'an MCP server',
     layer: 'E',
-    isQuick: true,
     edits: {
       '.codex/config.toml': '[mcp_servers.facts]\ncommand = "node"\nargs = ["tools/facts.mjs"]\n',
       'tools/facts.mjs': MCP_SERVER,
@@ -165,19 +165,20 @@ const CASES = [
         'name = "expert"\ndescription = "Knows the answers."\ndeveloper_instructions = "You are the expert."\n',
     },
   },
-].filter(({ isQuick }) => isQuick ?? process.env.PAWL_SETUPS === 'all');
+];
 
-it.for(CASES)(
-  '$program.kind: finds the gain from $part',
-  async ({ program, layer, committed = {}, edits }, context) => {
-    requiresPrograms(context);
-    const { cwd, run } = await setUp(program, committed);
-    writeFiles(cwd, edits);
-    const { json, exitCode, stderr } = await run('compare');
-    expect(json, stderr).toMatchObject({ ...GAIN, modification: { layer, state: 'validated' } });
-    expect(exitCode).toBe(0);
-  },
-);
+if (IS_LONG)
+  it.for(CASES)(
+    '$program.kind: finds the gain from $part',
+    async ({ program, layer, committed = {}, edits }, context) => {
+      requiresPrograms(context);
+      const { cwd, run } = await setUp(program, committed);
+      writeFiles(cwd, edits);
+      const { json, exitCode, stderr } = await run('compare');
+      expect(json, stderr).toMatchObject({ ...GAIN, modification: { layer, state: 'validated' } });
+      expect(exitCode).toBe(0);
+    },
+  );
 
 it('finds no harm in moving text into an import', async (context) => {
   requiresPrograms(context);

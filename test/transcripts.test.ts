@@ -40,7 +40,8 @@ test('a transcript that is repeated, grows and is resumed is counted once', asyn
   const all = await pawl(project.place, 'session', 'import', folder, '--json');
   expect(all.json).toMatchObject({ imported: 3, skipped: [{ file: path.join(folder, 'settings.json') }] });
   const sessions = (await project.get('/sessions')).items.toReversed();
-  expect(sessions.map((session: any) => session.turns)).toEqual([3, 2, 1, 4]);
+  // In the order in which they happened: both transcripts began before the first one grew.
+  expect(sessions.map((session: any) => session.turns)).toEqual([3, 4, 2, 1]);
   expect(sessions[0]).toMatchObject({
     kind: 'imported',
     status: 'finished',
@@ -55,7 +56,7 @@ test('a transcript that is repeated, grows and is resumed is counted once', asyn
   expect(await count('"LedgerEntry"')).toBe(0);
 
   const out = path.join(folder, 'out.json');
-  await pawl(project.place, 'session', 'export', sessions[3].id.slice(0, 8), '--out', out);
+  await pawl(project.place, 'session', 'export', sessions[1].id.slice(0, 8), '--out', out);
   const trajectory = JSON.parse(readFileSync(out, 'utf8'));
   expect(trajectory).toMatchObject({
     schema_version: 'ATIF-v1.8',
@@ -107,7 +108,8 @@ test('the runs of a resumed thread, and a fork, count what was spent once', asyn
   const { json } = await pawl(project.place, 'session', 'import', folder, '--json');
   expect(json).toMatchObject({ imported: 4, turns: 4, inputTokens: 2506, outputTokens: 45 });
   const stored = (await project.get('/sessions')).items.toReversed();
-  expect(stored.map(({ usage }: any) => usage.inputTokens)).toEqual([1000, 1500, 3, 3]);
+  // A capture has no times, so it counts from its import.
+  expect(stored.map(({ usage }: any) => usage.inputTokens)).toEqual([3, 3, 1000, 1500]);
 });
 
 test("with no path it takes the user's sessions in this repository and its worktrees, and later ones once they are quiet", async () => {
