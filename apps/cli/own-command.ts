@@ -8,11 +8,11 @@ export async function commandOffPath(env: NodeJS.ProcessEnv): Promise<string | u
   const folders = searchPath(env).filter((folder) => !folder.endsWith('/node_modules/.bin'));
   if (await findProgram('pawl', folders)) return undefined;
   const file = fileURLToPath(new URL('bin/pawl.js', PACKAGE_ROOT));
-  return /^[\w./@+-]+$/.test(file) ? file : quote(file);
+  return file.replace(/[^\p{L}\p{N}_./@+-]/gu, '\\$&');
 }
 
 /** A line that makes `pawl` work in this shell, if it does not yet. */
 export async function aliasLine(env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const command = await commandOffPath(env);
-  return command && `alias pawl=${command.startsWith("'") ? quote(command) : command}`;
+  return command && `alias pawl=${command.includes('\\') ? quote(command) : command}`;
 }
