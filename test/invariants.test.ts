@@ -17,7 +17,7 @@ import { playTrials } from './support/hand-worker.js';
 import { procedure, projectFiles } from './support/projects.js';
 import { startServer, type TestServer } from './support/server.js';
 
-const SEQUENCES = Number(process.env.PAWL_TEST_SEQUENCES ?? 60);
+const SEQUENCES = Number(process.env.PAWL_TEST_SEQUENCES ?? 120);
 const OPERATOR: Actor = { name: 'operator', role: 'operator' };
 const AGENT = { kind: 'builtin', provider: 'anthropic', model: 'none' } as const;
 
