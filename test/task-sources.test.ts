@@ -80,7 +80,7 @@ test('mines the sound commits, and says why not the rest', async (context) => {
   expect([json.tasks, reasonsOf(json)]).toEqual([[sound], dropped]);
   expect(readdirSync(path.join(project, 'suite'))).toEqual([sound]);
   expect(specOf(project, sound).prompt).toMatch(
-    /\n\nTotal two whole numbers\n\nThe tests use .*\n- `exports.total = \(a, b\) =>`$/,
+    /\n\nTotal two whole numbers\n\nThe tests use .*\n- `exports.total = \(a, b\) =>`, in sum.js$/,
   );
   expect(
     await passes(project, sound, 'test ! -e test && rm old.js && echo "exports.total=()=>3" > sum.js'),
