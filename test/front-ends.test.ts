@@ -41,9 +41,7 @@ async function newProject() {
 }
 
 describe('pawl chat', () => {
-  // On a busy machine it has been seen to stall in its first steps.
-  it("carries a day's work, from the first prompt to resuming", { retry: 1 }, async (context) => {
-    model.script.length = 0;
+  it("carries a day's work, from the first prompt to resuming", async (context) => {
     requires(context, findProgram('tmux'), 'tmux');
     const project = await newProject();
     const { shows, enter, press, tmux, screen } = await inTerminal(project.place, 'chat');

@@ -144,9 +144,12 @@ export class LiveClient extends EventEmitter<{ change: [events: LiveEvent[]] }> 
 
   /** Returns whether the page was full, so that more events may follow. */
   private take({ events, ...state }: Schemas['LiveState']): boolean {
-    // The draft was read first, so it may be the start of a reply that is among the events.
-    if (state.latest && events.some(({ event }) => event.type === 'model_reply' && !event.parentCallId))
-      state.latest.draft = '';
+    // The draft was read first, so it may be the start of a reply that is among the events. It may also be the next one's.
+    const { latest } = state;
+    const replies = events.flatMap(({ event }) =>
+      event.type === 'model_reply' && !event.parentCallId ? event.text : [],
+    );
+    if (latest && replies.some((text) => text.startsWith(latest.draft))) latest.draft = '';
     this.events.push(...events);
     const isFull = events.length === PAGE;
     if (!isFull) [this.state, this.outage] = [state, undefined];
