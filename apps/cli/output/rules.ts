@@ -9,6 +9,7 @@ import {
   keptText,
   ruleLabel,
   sideEffectText,
+  tokensInEveryRequest,
 } from '#core/sentences/rule';
 import { nextSteps } from './experiment.js';
 
@@ -36,7 +37,7 @@ function tablesByFile<Rule extends Schemas['Rule']>(
 }
 
 export function reportBlocks({ rules, sessions, sessionsPerYear, testId }: Report): Block[] {
-  const tokens = rules.reduce((sum, rule) => sum + (rule.scope ? 0 : rule.tokens), 0);
+  const tokens = tokensInEveryRequest(rules);
   const isPriced = rules.some(({ usdPerYear }) => usdPerYear !== null);
   const usd = rules.reduce((sum, { usdPerYear }) => sum + (usdPerYear ?? 0), 0);
   const breaks = rules.flatMap((rule) =>

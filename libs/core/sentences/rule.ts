@@ -52,3 +52,8 @@ export function sideEffectText(metric: 'objective_success' | 'cost_usd', effect:
   const delta = formatDelta(metric, effect.with - effect.without);
   return effect.finding === 'undecided' ? `(${delta})` : `${delta}, ${effect.finding}`;
 }
+
+/** A rule with a scope is loaded only for some files, so it does not count. */
+export function tokensInEveryRequest(rules: readonly { tokens: number; scope?: unknown }[]): number {
+  return rules.reduce((sum, rule) => sum + (rule.scope ? 0 : rule.tokens), 0);
+}

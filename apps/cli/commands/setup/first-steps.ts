@@ -7,6 +7,7 @@ import { priceOf } from '#core/money/price-list';
 import { costOf } from '#core/money/prices';
 import { fingerprintOf } from '#core/payloads/payload';
 import { type Rule, rulesIn } from '#core/rules/rules';
+import { tokensInEveryRequest } from '#core/sentences/rule';
 import type { HarnessFiles } from '#formats/harness/read';
 import type { LoadedProject } from '#formats/project';
 import { shownPath } from '#formats/text-file';
@@ -62,7 +63,7 @@ function rulesOf({ found }: HarnessFiles): Rule[] {
 export function findingLines({ project, initial, skipped, sessions }: Found): Line[] {
   const files = byFolder(initial.found.map((one) => one.path));
   const rules = rulesOf(initial);
-  const tokens = rules.reduce((sum, rule) => sum + (rule.scope ? 0 : rule.tokens), 0);
+  const tokens = tokensInEveryRequest(rules);
   return section(
     'Found',
     [
