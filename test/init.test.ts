@@ -42,7 +42,7 @@ it('init, at a terminal, goes from past sessions to a finding, and prices the ne
   });
   terminal.stdout.on('data', (chunk) => String(chunk).includes('[y/N]') && terminal.stdin.write('y\n'));
   const { stdout } = await terminal;
-  expect(stdout).toMatch(/Rules: +2, about \d+ tokens[^]*Past sessions: +1\b/);
+  expect(stdout).toMatch(/Instructions: +2 rules, about \d+ tokens[^]*Past sessions: +1\b/);
   expect(stdout).toMatch(/Correction: .*you forgot to run the tests/);
   expect(stdout).toMatch(/npm-test +Run `npm test` before you finish\. +0 +1 /);
   expect(stdout).toMatch(

@@ -9,7 +9,7 @@ import {
   keptText,
   ruleLabel,
   sideEffectText,
-  tokensInEveryRequest,
+  sizeText,
 } from '#core/sentences/rule';
 import { nextSteps } from './experiment.js';
 
@@ -37,7 +37,6 @@ function tablesByFile<Rule extends Schemas['Rule']>(
 }
 
 export function reportBlocks({ rules, sessions, sessionsPerYear, testId }: Report): Block[] {
-  const tokens = tokensInEveryRequest(rules);
   const isPriced = rules.some(({ usdPerYear }) => usdPerYear !== null);
   const usd = rules.reduce((sum, { usdPerYear }) => sum + (usdPerYear ?? 0), 0);
   const breaks = rules.flatMap((rule) =>
@@ -63,10 +62,7 @@ export function reportBlocks({ rules, sessions, sessionsPerYear, testId }: Repor
           { kind: 'table', header: ['Rule', 'Session', 'What happened'], rows: breaks } satisfies Block,
         ]
       : []),
-    {
-      kind: 'heading',
-      text: `${formatCount(rules.length, 'rule')}, about ${formatCount(tokens, 'token')} in every request`,
-    },
+    { kind: 'heading', text: sizeText(rules) },
     ...(sessions > 0
       ? [
           text(

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatCount, formatUsd, shortId } from '#core/format';
-import { keptText } from '#core/sentences/rule';
+import { keptText, sizeText } from '#core/sentences/rule';
 import { Simulated } from '../ui/badge.js';
 import { Command } from '../ui/command.js';
 import { ItemLink } from '../ui/links.js';
@@ -21,15 +21,12 @@ export function Rules(): ReactNode {
 function RuleReport(report: Report): ReactNode {
   const { rules, sessions, testId } = report;
   const isChecked = rules.some(({ check }) => check !== null);
-  const tokens = rules.reduce((sum, rule) => sum + rule.tokens, 0);
   return (
     <Page
       title="Rules"
       facts={
         <>
-          <span>
-            {formatCount(rules.length, 'rule')}, about {formatCount(tokens, 'token')}
-          </span>
+          <span>{sizeText(rules)}</span>
           <span>{formatCount(sessions, 'real session')}</span>
           {testId && <TestLink id={testId} />}
         </>

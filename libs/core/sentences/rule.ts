@@ -1,4 +1,4 @@
-import { formatDelta, formatShare } from '../format.js';
+import { formatCount, formatDelta, formatShare } from '../format.js';
 import type { RuleEffect, RuleReading } from '../rules/findings.js';
 
 // Words about a rule, for the terminal, the reports and the dashboard alike.
@@ -53,7 +53,8 @@ export function sideEffectText(metric: 'objective_success' | 'cost_usd', effect:
   return effect.finding === 'undecided' ? `(${delta})` : `${delta}, ${effect.finding}`;
 }
 
-/** A rule with a scope is loaded only for some files, so it does not count. */
-export function tokensInEveryRequest(rules: readonly { tokens: number; scope?: unknown }[]): number {
-  return rules.reduce((sum, rule) => sum + (rule.scope ? 0 : rule.tokens), 0);
+/** A rule with a scope is loaded only for some files, so its tokens do not count. */
+export function sizeText(rules: readonly { tokens: number; scope?: unknown }[]): string {
+  const tokens = rules.reduce((sum, rule) => sum + (rule.scope ? 0 : rule.tokens), 0);
+  return `${formatCount(rules.length, 'rule')}, about ${formatCount(tokens, 'token')} in every request`;
 }

@@ -7,7 +7,7 @@ import { priceOf } from '#core/money/price-list';
 import { costOf } from '#core/money/prices';
 import { fingerprintOf } from '#core/payloads/payload';
 import { type Rule, rulesIn } from '#core/rules/rules';
-import { tokensInEveryRequest } from '#core/sentences/rule';
+import { sizeText } from '#core/sentences/rule';
 import type { HarnessFiles } from '#formats/harness/read';
 import type { LoadedProject } from '#formats/project';
 import { shownPath } from '#formats/text-file';
@@ -63,16 +63,12 @@ function rulesOf({ found }: HarnessFiles): Rule[] {
 export function findingLines({ project, initial, skipped, sessions }: Found): Line[] {
   const files = byFolder(initial.found.map((one) => one.path));
   const rules = rulesOf(initial);
-  const tokens = tokensInEveryRequest(rules);
   return section(
     'Found',
     [
       ['Agent:', describeAgent(project.registration.agent)],
       ['Generation 1:', files.join(', ') || 'the base; HEAD has no instructions or skills'],
-      rules.length > 0 && [
-        'Rules:',
-        `${rules.length}, about ${formatCount(tokens, 'token')} in every request`,
-      ],
+      rules.length > 0 && ['Instructions:', sizeText(rules)],
       ['Past sessions:', sessions > 0 ? String(sessions) : 'none of Claude Code or Codex in this repository'],
       ...skipped.map((reason): Row => ['Left out:', reason]),
     ],
