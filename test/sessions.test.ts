@@ -190,6 +190,14 @@ describe('the proposer', () => {
     expect(shown).not.toMatch(/holdout-0|probe-0/);
   });
 
+  it("gets the worker's simulator if it is simulated and names no address", async () => {
+    const proposer = { provider: 'openai', model: 'simulated', simulated: true };
+    const project = await newProject({ loop: { proposer } });
+    await ask(project, 'Build', [[call('bash', { command: 'exit 1' })]]);
+    const session = await project.ended(`/sessions/${(await project.post('/proposer-sessions')).id}`);
+    expect(session).toMatchObject({ status: 'finished', simulated: true });
+  });
+
   it('with no model proposes from the dominant signal, and not the same thing twice', async () => {
     const project = await newProject({ loop: { proposer: 'rules' } });
     const failing = [call('bash', { command: 'echo "Error: the build is broken"; exit 1' })];

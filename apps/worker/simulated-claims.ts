@@ -1,4 +1,5 @@
 import type { AgentConfig } from '#core/agents/config';
+import { baseUrlAt } from '#core/agents/fields';
 import { needsSimulator } from '#core/agents/simulated';
 import type { Claim } from '#governance/workers/claim-service';
 
@@ -12,13 +13,17 @@ export async function withSimulator<Claimed extends Claim>(
 ): Promise<Claimed | null> {
   if (!claim) return null;
   async function served<Config extends AgentConfig>(config: Config): Promise<Config> {
-    if (!needsSimulator(config)) return config;
-    const isAnthropic = 'provider' in config && config.provider === 'anthropic';
-    return { ...config, baseUrl: `${await simulator()}${isAnthropic ? '' : '/v1'}` };
+    if (!('model' in config) || !needsSimulator(config)) return config;
+    return { ...config, baseUrl: baseUrlAt(await simulator(), config.provider) };
   }
-  const { agent, judge } = claim.conditions;
-  return {
-    ...claim,
-    conditions: { ...claim.conditions, agent: await served(agent), judge: judge && (await served(judge)) },
+  const { agent, judge, policy } = claim.conditions;
+  const { proposer } = policy.loop;
+  const loop = { ...policy.loop, proposer: typeof proposer === 'object' ? await served(proposer) : proposer };
+  const conditions = {
+    ...claim.conditions,
+    agent: await served(agent),
+    judge: judge && (await served(judge)),
+    policy: { ...policy, loop },
   };
+  return { ...claim, conditions };
 }

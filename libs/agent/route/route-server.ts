@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { Provider } from '#core/agents/config';
+import { baseUrlAt, type Provider } from '#core/agents/fields';
 import { callOf, type ModelCall, targetOf } from './request.js';
 
 const MAX_BODY_BYTES = 32 * 2 ** 20;
@@ -57,7 +57,7 @@ export async function openRouteServer(provider: Provider): Promise<RouteServer> 
 
   return {
     host,
-    url: `http://${host}${provider === 'anthropic' ? '' : '/v1'}`,
+    url: baseUrlAt(`http://${host}`, provider),
     placeholder,
     serve(handler) {
       server.on('request', (incoming: IncomingMessage, response: ServerResponse) => {

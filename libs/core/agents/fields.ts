@@ -4,6 +4,11 @@ import { textSchema } from '../text.js';
 export const providerSchema = z.enum(['anthropic', 'openai', 'openai-compatible']);
 export type Provider = z.infer<typeof providerSchema>;
 
+/** The base URL that a provider's SDK takes for a server at this origin. */
+export function baseUrlAt(origin: string, provider: Provider): string {
+  return provider === 'anthropic' ? origin : `${origin}/v1`;
+}
+
 /** How hard a model reasons. */
 export const EFFORTS = ['low', 'medium', 'high'] as const;
 

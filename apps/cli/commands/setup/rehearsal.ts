@@ -1,4 +1,5 @@
 import { type AgentConfig, describeAgent, isProgram } from '#core/agents/config';
+import { baseUrlAt } from '#core/agents/fields';
 import { ConfigurationError } from '#core/errors';
 import { formatCount } from '#core/format';
 import { composeHarness } from '#core/harness/harness';
@@ -40,10 +41,7 @@ function harmless(agent: AgentConfig, url: string): AgentConfig {
     network: isProgram(agent) ? agent.network : [],
     mounts: agent.mounts.map(({ path }) => ({ path, writable: false })),
   };
-  const model = 'model' in agent && {
-    simulated: true,
-    baseUrl: agent.provider === 'anthropic' ? url : `${url}/v1`,
-  };
+  const model = 'model' in agent && { simulated: true, baseUrl: baseUrlAt(url, agent.provider) };
   return Object.assign({}, agent, access, model);
 }
 
