@@ -38,14 +38,16 @@ export async function withSyncedProject<T>(
 ): Promise<T> {
   if (process.env.PAWL_PROJECT) return withProject((scope) => work(scope, undefined));
   const project = await loadCurrentProject();
-  return withServer(async (connection) => {
-    // Only an operator changes what is in force. The others act on the project as the server has it.
-    if ((await ok(connection.api.GET('/me'))).role === 'operator') {
-      const { assumedPrice } = await register(connection.api, project);
-      if (assumedPrice) note(assumedPrice);
-    }
-    return work({ ...connection, path: { name: project.name } }, project);
-  });
+  return withServer(async (connection) => work(await syncProject(connection, project), project));
+}
+
+/** Only an operator changes what is in force. The others act on the project as the server has it. */
+export async function syncProject(connection: Connection, project: LoadedProject): Promise<Scope> {
+  if ((await ok(connection.api.GET('/me'))).role === 'operator') {
+    const { assumedPrice } = await register(connection.api, project);
+    if (assumedPrice) note(assumedPrice);
+  }
+  return { ...connection, path: { name: project.name } };
 }
 
 /** For a command that needs only the project's name, and so works whatever state the suite is in. */

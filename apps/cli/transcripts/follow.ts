@@ -4,14 +4,13 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sha256 } from '#core/digest';
 import { messageOf } from '#core/errors';
-import { formatCount } from '#core/format';
 import { TranscriptFinder } from '#formats/transcripts/find';
 import { scrubber } from '#formats/transcripts/scrub';
-import { confirm, type Line, note } from '../output/terminal.js';
+import { note } from '../output/terminal.js';
 import type { Scope } from '../project.js';
 import { homePath, openHome } from '../server/home.js';
 import { interrupted } from '../server/interrupt.js';
-import { importTranscripts, whyNotOwn, worktreesAround } from './import.js';
+import { whyNotOwn, worktreesAround } from './import.js';
 import { uploadTranscript } from './upload.js';
 
 const EVERY_MS = 60_000;
@@ -64,24 +63,4 @@ export async function followSessions(scope: Pick<Scope, 'api' | 'path'>, folder:
       );
     await sleep(EVERY_MS, undefined, { signal: interrupted }).catch(() => undefined);
   }
-}
-
-/** How many sessions of the user's the agents have saved for the repository around this folder. */
-export async function ownSessions(): Promise<number> {
-  const saved = await new TranscriptFinder().savedIn(await worktreesAround(process.cwd()), process.env);
-  return saved.filter((found) => !whyNotOwn(found)).length;
-}
-
-/** Asks a user at a terminal whether to import those sessions, and to keep up with them. True if they were imported. */
-export async function offerImport(
-  project: string,
-  count: number,
-  tell: (...lines: Line[]) => void,
-): Promise<boolean> {
-  const sessions = formatCount(count, 'session');
-  if (!(await confirm(`\nImport your ${sessions}? They stay on Pawl's server, with secrets redacted.`)))
-    return false;
-  await importTranscripts([], {});
-  if (await confirm('Import new ones too, while `pawl serve` runs?')) tell(await setFollowing(project, true));
-  return true;
 }

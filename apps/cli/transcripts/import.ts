@@ -7,7 +7,7 @@ import { type TranscriptFile, TranscriptFinder } from '#formats/transcripts/find
 import { scrubber } from '#formats/transcripts/scrub';
 import type { Result } from '../command.js';
 import { dim, note, oneLine, Styled, table } from '../output/terminal.js';
-import { withProject } from '../project.js';
+import type { Scope } from '../project.js';
 import { type Uploaded, uploadTranscript } from './upload.js';
 
 const LISTED_SESSIONS = 20;
@@ -33,11 +33,15 @@ export function whyNotOwn(
   return isHeadless && !takesHeadless ? HEADLESS : undefined;
 }
 
-/** With no path, it takes this repository's sessions from the agents' own folders. */
-export async function importTranscripts(
-  paths: string[],
-  { headless }: { headless?: boolean },
-): Promise<Result> {
+export interface Transcripts {
+  /** The paths that the user named. */
+  paths: string[];
+  roots: string[];
+  files: TranscriptFile[];
+}
+
+/** With no path, it finds this repository's sessions in the agents' own folders. Call it before a server starts. */
+export async function findTranscripts(paths: string[]): Promise<Transcripts> {
   // Left alone, V8 spends 90 MB on optimising WebAssembly, and lets a long file's garbage pile up.
   setFlagsFromString('--liftoff-only');
   setFlagsFromString('--heap-growing-percent=20');
@@ -45,22 +49,28 @@ export async function importTranscripts(
   const roots = await worktreesAround(process.cwd());
   const files = paths.length === 0 ? await finder.savedIn(roots, process.env) : [];
   for (const path of paths) files.push(...(await finder.at(path)));
+  return { paths, roots, files };
+}
+
+export async function importTranscripts(
+  scope: Scope,
+  { paths, roots, files }: Transcripts,
+  headless?: boolean,
+): Promise<Result> {
   const scrub = scrubber(process.env);
   const uploaded: Uploaded[] = [];
   const skipped: Skipped[] = [];
-  await withProject(async (scope) => {
-    for (const found of files) {
-      const { file } = found;
-      try {
-        const reason = paths.includes(file) ? undefined : whyNotOwn(found, headless);
-        if (reason) skipped.push({ file, reason });
-        else uploaded.push(await uploadTranscript(scope, found, { scrub, roots }));
-      } catch (error) {
-        if (!(error instanceof InvalidInputError)) throw error;
-        skipped.push({ file, reason: error.message });
-      }
+  for (const found of files) {
+    const { file } = found;
+    try {
+      const reason = paths.includes(file) ? undefined : whyNotOwn(found, headless);
+      if (reason) skipped.push({ file, reason });
+      else uploaded.push(await uploadTranscript(scope, found, { scrub, roots }));
+    } catch (error) {
+      if (!(error instanceof InvalidInputError)) throw error;
+      skipped.push({ file, reason: error.message });
     }
-  });
+  }
   // Unreadable files in a folder are skipped. A file that the user named and that can't be read is an error.
   const refused = skipped.filter(({ file }) => paths.includes(file)).map(({ reason }) => reason);
   if (paths.length > 0 && uploaded.length === 0 && !skipped.some(({ reason }) => reason === HEADLESS))

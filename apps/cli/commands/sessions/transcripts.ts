@@ -34,14 +34,17 @@ export function addTranscripts(group: Command): void {
 
 async function importSessions(
   paths: string[],
-  options: { headless?: boolean; follow?: boolean },
+  { headless, follow }: { headless?: boolean; follow?: boolean },
 ): Promise<Result> {
-  const { follow } = options;
-  const { importTranscripts } = await import('../../transcripts/import.js');
+  const { findTranscripts, importTranscripts } = await import('../../transcripts/import.js');
   const { setFollowing } = await import('../../transcripts/follow.js');
-  if (follow === undefined) return importTranscripts(paths, options);
+  const importAll = async (): Promise<Result> => {
+    const found = await findTranscripts(paths);
+    return withProject((scope) => importTranscripts(scope, found, headless));
+  };
+  if (follow === undefined) return importAll();
   const project = await readProjectName(requireProjectFile(process.cwd()));
-  const result = follow ? await importTranscripts(paths, options) : { json: {}, lines: [] };
+  const result = follow ? await importAll() : { json: {}, lines: [] };
   return { ...result, lines: [...result.lines, await setFollowing(project, follow)] };
 }
 

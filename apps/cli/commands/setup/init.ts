@@ -7,9 +7,9 @@ import { layoutOf } from '#core/agents/files';
 import { gapsOf } from '#core/agents/gaps';
 import { SIMULATED_MODEL } from '#core/agents/simulated';
 import { composeHarness } from '#core/harness/harness';
-import { ConflictError, messageOf } from '#core/errors';
+import { ConflictError } from '#core/errors';
 import { readHarnessFiles } from '#formats/harness/read';
-import { harnessAt, type LoadedProject, loadProject } from '#formats/project';
+import { harnessAt, loadProject } from '#formats/project';
 import { RepositoryFiles } from '#formats/git/repository-files';
 import { findYaml } from '#formats/yaml-file';
 import {
@@ -21,11 +21,8 @@ import {
 } from '../../agent-setup.js';
 import { checkoutRoot } from '#formats/candidates/checkout';
 import { act, type Options, type Result } from '../../command.js';
-import { bold, canAsk, type Line, note, print } from '../../output/terminal.js';
-import { register, withServer, withSyncedProject } from '../../project.js';
+import { note, print } from '../../output/terminal.js';
 import { copyStarterTasks } from '../../starter-suite.js';
-import { draftChecks } from '../rules/draft.js';
-import { listMistakes } from '../sessions/mistakes.js';
 import { EXAMPLE_CHANGE, EXAMPLE_TASK } from './example-files.js';
 
 const SUITE = 'eval-suites/main';
@@ -61,22 +58,6 @@ ${agent}
 policy:
   gate: { alpha: 0.05, minEffect: 0.10, maxTrials: 1200 }
 ${isSimulated ? `  prices: { ${SIMULATED_MODEL}: 0 }\n` : ''}`;
-}
-
-/** Registers the project now. By the first command, the edit to be tested may already be committed. */
-async function fixFirstGeneration(project: LoadedProject): Promise<void> {
-  try {
-    await withServer(async ({ api }) => {
-      const { response } = await api.GET('/projects/{name}', { params: { path: { name: project.name } } });
-      if (response.status === 404) await register(api, project);
-      else
-        note(
-          `A project named ${project.name} is on record already, and keeps its harness. To start afresh, change the name in pawl.yaml.`,
-        );
-    });
-  } catch (error) {
-    note(`The project is not registered yet, and the next command will do that: ${messageOf(error)}`);
-  }
 }
 
 async function init({ agent, run, starter, json }: InitOptions): Promise<Result> {
@@ -122,40 +103,33 @@ async function init({ agent, run, starter, json }: InitOptions): Promise<Result>
     await write(CHANGE, EXAMPLE_CHANGE);
     created.push(CHANGE);
   }
-  await fixFirstGeneration({ ...project, readInitial: async () => initial });
   const gaps = gapsOf(composeHarness(initial.found.map(({ payload }) => payload)), registration.agent);
   const skipped = [
     ...new Set([...initial.skipped, ...present.skipped].map(({ reason }) => reason)),
     ...gaps.map(({ message }) => message),
   ];
 
-  const [{ ownSessions, offerImport }, { findingLines, stepLines }] = await Promise.all([
-    import('../../transcripts/follow.js'),
+  const [{ findTranscripts, whyNotOwn }, { enrol }, { findingLines, stepLines }] = await Promise.all([
+    import('../../transcripts/import.js'),
+    import('./enrol.js'),
     import('./first-steps.js'),
   ]);
-  const found = { project, initial, present, skipped, sessions: await ownSessions() };
+  const transcripts = await findTranscripts([]);
+  const sessions = transcripts.files.filter((file) => !whyNotOwn(file)).length;
+  const found = { project, initial, present, skipped, sessions };
   const tell = json ? note : print;
   tell(`Created ${created.join(', ')}.`, '', ...findingLines(found));
-  const hasImported = canAsk() && found.sessions > 0 && (await offerImport(name, found.sessions, tell));
-  if (hasImported) tell('', ...(await firstFindings()));
+  const hasImported = await enrol(
+    { ...project, readInitial: async () => initial },
+    { transcripts, sessions, tell },
+  );
   const taken = initial.found.map((one) => one.path);
   return {
-    json: { name, created, agent: registration.agent.kind, taken, skipped, sessions: found.sessions },
+    json: { name, created, agent: registration.agent.kind, taken, skipped, sessions },
     lines: await stepLines(found, {
       hasImported,
       hasTasks: usesStarter || !created.includes(`${SUITE}/`),
       fallback: CHANGE,
     }),
   };
-}
-
-/** What the sessions that were just imported show, at no cost. */
-function firstFindings(): Promise<Line[]> {
-  return withSyncedProject(async (scope, project) => [
-    bold('What went wrong in them'),
-    ...(await listMistakes(scope, { since: 'all', limit: 3 })).lines,
-    ...(project
-      ? ['', bold('Which rules they kept'), ...(await draftChecks(scope, project.suiteDir, false)).lines]
-      : []),
-  ]);
 }
