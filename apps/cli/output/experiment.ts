@@ -10,6 +10,7 @@ import {
   outcomeOf,
   outcomeSentences,
 } from '#core/sentences/outcome';
+import { progressOf } from '#core/sentences/progress';
 import { formatCount, formatDelta, formatShare, metricLabel, shortId } from '#core/format';
 import type { Status } from './progress.js';
 import { dim, type Line, type Span, Styled, table } from './terminal.js';
@@ -57,13 +58,8 @@ export function deltaText(experiment: Experiment): string {
 }
 
 export function experimentStatus(experiment: Experiment): Status {
-  const { status, trials, evidence, goal, primary, metrics, paused, purpose, simulated } = experiment;
-  const toward = goal === 'no_harm' ? 'no harm' : evidence.gain >= evidence.futility ? 'a gain' : 'no gain';
-  const share = Math.min(1, Math.max(evidence.gain, evidence.futility, 0));
-  const progress =
-    purpose === 'rules'
-      ? `${formatShare(share)} of the rules settled`
-      : `evidence for ${toward} ${formatShare(share)}`;
+  const { status, trials, primary, metrics, paused, simulated } = experiment;
+  const { share, text: progress } = progressOf(experiment);
   const parts = [
     formatCount(trials, 'trial'),
     metrics[primary] && `${metricLabel(primary).toLowerCase()} ${deltaText(experiment)}`,

@@ -2,10 +2,11 @@ import type { UseQueryResult } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatShare, isScore, metricLabel } from '#core/format';
+import { claimsOf } from '#core/sentences/progress';
 import { Chart } from '../ui/chart.js';
 import { Card } from '../ui/page.js';
 import { Loaded } from '../ui/states.js';
-import { claimsOf, type Experiment, tickText, towardThreshold } from './labels.js';
+import { type Experiment, tickText } from './labels.js';
 
 const afterPairs = (pairs: number | string): string => `After pair ${pairs}`;
 
@@ -20,7 +21,7 @@ export function Evidence({ experiment, overTime }: EvidenceProps): ReactNode {
   const claims = claimsOf(experiment);
   const legend = claims.map(([way, claim], at) => (
     <span key={way} className={at > 0 ? 'key dashed' : 'key'}>
-      For {claim} {formatShare(towardThreshold(evidence[way]))}
+      For {claim} {formatShare(evidence[way])}
     </span>
   ));
   return (
@@ -35,7 +36,7 @@ export function Evidence({ experiment, overTime }: EvidenceProps): ReactNode {
               xLabel={afterPairs}
               series={claims.map(([way, claim], at) => ({
                 name: `For ${claim}`,
-                y: (point: (typeof points)[number]) => towardThreshold(point.evidence[way]),
+                y: (point: (typeof points)[number]) => point.evidence[way],
                 dashed: at > 0,
               }))}
               format={(share) => formatShare(share)}

@@ -17,20 +17,6 @@ export const PURPOSES: Record<Experiment['purpose'], string> = {
   rules: 'Test of every rule',
 };
 
-/** The kinds of evidence that can end the experiment, each with its label. The goal `no_harm` only tries to rule out a drop. */
-export function claimsOf({ goal }: Experiment): [keyof Experiment['evidence'], string][] {
-  return goal === 'no_harm'
-    ? [['futility', 'no drop']]
-    : [
-        ['gain', 'a gain'],
-        ['futility', 'no gain'],
-      ];
-}
-
-export function towardThreshold(evidence: number): number {
-  return Math.min(1, Math.max(0, evidence));
-}
-
 export function Outcome({ of }: { of: Experiment }): ReactNode {
   return <State is={outcomeOf(of)} />;
 }

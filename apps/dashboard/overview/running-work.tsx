@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
-import { formatCount, formatShare } from '#core/format';
+import { formatCount } from '#core/format';
 import { usageCharged } from '#core/sentences/outcome';
+import { progressOf } from '#core/sentences/progress';
 import { batchTitle, useBatches } from '../batches/queries.js';
 import { Queue } from '../batches/queue.js';
 import { useExperiments } from '../experiments/experiment-table.js';
-import { claimsOf, Outcome, towardThreshold } from '../experiments/labels.js';
+import { Outcome } from '../experiments/labels.js';
 import { State } from '../ui/badge.js';
 import { ItemLink, SectionLink } from '../ui/links.js';
 import { Card, Meter } from '../ui/page.js';
@@ -31,12 +32,9 @@ export function RunningWork(): ReactNode {
         {(items) => (
           <ul className="rows">
             {items.map((experiment) => {
-              const { id, trials, evidence } = experiment;
+              const { id, trials } = experiment;
               const usage = usageCharged(experiment);
-              const [way, claim] = claimsOf(experiment).reduce((a, b) =>
-                evidence[b[0]] > evidence[a[0]] ? b : a,
-              );
-              const share = towardThreshold(evidence[way]);
+              const { share, text } = progressOf(experiment);
               return (
                 <li key={id}>
                   <div className="grow">
@@ -44,7 +42,7 @@ export function RunningWork(): ReactNode {
                       {experiment.description}
                     </ItemLink>
                     <small>
-                      Evidence for {claim} {formatShare(share)} · {formatCount(trials, 'trial')}
+                      {formatCount(trials, 'trial')} · {text}
                       {usage && ` · ${spendText(usage)}`}
                     </small>
                   </div>
