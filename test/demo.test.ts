@@ -52,7 +52,7 @@ describe('the demo', { timeout: 600_000 }, () => {
       /^Every result here is simulated[^]*\[simulated\][^]*TODO.* backfires [^]*\n2\. The loop/,
     );
 
-    expect(outcomesOf(json)).toEqual(['screened_out', 'screened_out', 'held_for_audit', 'applied', 'kept']);
+    expect(outcomesOf(json)).toEqual(['applied', 'kept', 'screened_out', 'screened_out', 'held_for_audit']);
     expect(json.experiments).toContainEqual(
       expect.objectContaining({ purpose: 'validation', primary: 'check:changelog', verdict: 'improved' }),
     );
@@ -64,6 +64,8 @@ describe('the demo', { timeout: 600_000 }, () => {
     const params = { path: { name: 'demo' } };
     await served(place, async (api) => {
       expect((await ok(api.GET('/projects'))).items).toMatchObject([{ name: 'demo', generation: 2 }]);
+      const { awaiting } = await ok(api.GET('/projects/{name}/audit', { params }));
+      expect(awaiting).toMatchObject([{ waitsFor: 'sign_off', isStale: false }]);
       const body = { description: 'Against none', baseline: { harness: [] }, candidate: {}, maxTrials: 4 };
       const { id } = await ok(api.POST('/projects/{name}/experiments', { params, body }));
       const read = () =>

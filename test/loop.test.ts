@@ -198,6 +198,12 @@ describe('layers D and E', () => {
     ]);
   });
 
+  it('D is tried after what the loop applies itself, so that it can still be applied', async () => {
+    const { project, ids } = await withProposals([LAYER_D, HELPFUL], { loop: { screenTrials: 0 } });
+    expect((await runLoop(project, oneMoreHelps)).outcomes).toEqual(['applied', 'kept', 'held_for_audit']);
+    expect((await project.call('POST', `/modifications/${ids[0]}/apply`)).status).toBeLessThan(300);
+  });
+
   it.each([
     ['applies after that', false, 2],
     ['never applies once vetoed', true, 1],

@@ -17,6 +17,10 @@ function whyTooNarrow({ design, reading }: Experiment): string | undefined {
   return isOnOneTask ? 'The gain rests on one task' : undefined;
 }
 
+export function waitsForOperator({ layer }: Modification): boolean {
+  return layer === 'D' || needsApproval(layer);
+}
+
 /**
  * Does with a validated modification what its layer allows. This is the only way in which anything
  * activates without an operator. `stopped` means that a budget is used up, and the loop must freeze.

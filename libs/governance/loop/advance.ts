@@ -15,7 +15,7 @@ import { move } from '../modifications/move.js';
 import { sessionsToLearnFrom } from '../proposer/brief.js';
 import { noteScreening } from '../proposer/predictions.js';
 import { startBatch } from '../trials/batch-service.js';
-import { actOn } from './activation.js';
+import { actOn, waitsForOperator } from './activation.js';
 import { failsScreen, monitor, screen } from './experiments.js';
 import { testForDrift } from './drift.js';
 import { type Entrant, gainOf, race, rivalsOf } from './race.js';
@@ -93,13 +93,18 @@ class LoopAdvancer {
     const drift = run.applies ? await testForDrift(tx, run.concurrency) : null;
     if (drift) return this.wait('drift', drift);
 
-    const mayTry = progress.tried.length < tx.project.conditions.policy.loop.candidates;
+    const triesLeft = tx.project.conditions.policy.loop.candidates - progress.tried.length;
+    const mayTry = triesLeft > 0;
     const step = mayTry ? await searchStep(tx, run) : undefined;
     if (step) return this.search(step);
-    for (const candidate of await tx.tables.modifications.open(tx.project.id)) {
-      const isDecided = progress.decisions.some(({ modificationId }) => modificationId === candidate.id);
-      if (!isDecided && (await this.take(candidate, mayTry))) return;
-    }
+    const open = (await tx.tables.modifications.open(tx.project.id)).filter(
+      ({ id }) => !progress.decisions.some(({ modificationId }) => modificationId === id),
+    );
+    // Applying a change makes other evidence stale, so those that would wait for an operator are tried last.
+    const putOff = run.applies && triesLeft > 1 ? open.filter(waitsForOperator) : [];
+    for (const candidate of open)
+      if (await this.take(candidate, mayTry && !putOff.includes(candidate))) return;
+    if (putOff[0] && (await this.take(putOff[0], true))) return;
     if (mayTry && !progress.hasProposed) return this.observeOrPropose();
     if (progress.decisions.length === 0)
       await this.decide({ outcome: 'nothing_to_try', reason: 'The proposer found nothing new to try.' });

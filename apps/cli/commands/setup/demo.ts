@@ -125,7 +125,7 @@ async function runSteps(
 
   tell(
     '',
-    bold('2. The loop rewords an ignored rule, proposes changes from what went wrong, and tests each.'),
+    bold('2. The loop proposes changes from what went wrong, rewords an ignored rule, and tests each.'),
   );
   return { rules, loop: await runLoop(scope, { apply: true, concurrency: CONCURRENCY }, tell) };
 }
