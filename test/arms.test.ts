@@ -153,6 +153,7 @@ describe('a race', () => {
     await playTrials(server.store, alone.id, obedient);
     const { experiments } = await project.post('/races', { modificationIds: ids });
     expect(experiments).toContainEqual(expect.objectContaining({ continuesId: alone.id, alpha: 0.025 }));
+    expect(experiments).toMatchObject(ids.map(() => ({ maxUsd: alone.maxUsd / 2 })));
   });
 });
 

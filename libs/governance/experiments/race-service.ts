@@ -46,7 +46,7 @@ export class RaceService {
         ...effort,
         race,
         concurrency: Math.ceil(effort.concurrency / race.entrants),
-        maxUsd: effort.maxUsd && effort.maxUsd / race.entrants,
+        maxUsd: (effort.maxUsd ?? tx.project.conditions.policy.budgets.validation.usd) / race.entrants,
       };
       const experimentIds: string[] = [];
       for (const { id } of entrants)
