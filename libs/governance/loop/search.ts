@@ -4,8 +4,8 @@ import { proposerOf } from '#core/proposer/model';
 import type { Tally } from '#core/tasks/task-check';
 import type { Batch, LoopRun, Modification } from '#store/rows';
 import type { TaskVersion } from '#store/tables/suites';
-import { harnessOf, liveHarness } from '../live-harness.js';
-import { activeWith } from '../modifications/candidate.js';
+import { liveHarness } from '../live-harness.js';
+import { harnessWith } from '../modifications/candidate.js';
 import { awaitsApproval } from '../modifications/evidence.js';
 import { noteScreening } from '../proposer/predictions.js';
 import { replayResults, replaysAmong, searchPolicyOf, sessionTasks } from '../proposer/replays.js';
@@ -90,14 +90,14 @@ export async function searchStep(tx: ProjectTransaction, run: LoopRun): Promise<
 
   const ranking: Replayed[] = [];
   for (const modification of open.filter(({ source }) => source?.check === check)) {
-    const harness = harnessOf(activeWith(live.modifications, modification));
+    const harness = harnessWith(live.modifications, modification);
     const batch = await replayOnce(tx, run, replays, harness, modification);
     if (batch) return { next: 'replay', batch };
     const { trials, passed } = await replayResults(tables, project, harness, replays);
     ranking.push({ modification, trials, passed });
   }
   ranking.sort((a, b) => b.passed - a.passed);
-  const isMended = ranking[0] !== undefined && ranking[0].passed >= baseline.trials;
+  const isMended = ranking.some((entrant) => shareOf(entrant) === 1 && entrant.passed >= baseline.trials);
   const mayGoOn =
     searchOf(run).round < searchPolicyOf(project).rounds &&
     hasBudget(tx, run) &&

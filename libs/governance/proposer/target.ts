@@ -11,10 +11,10 @@ import { checkCriteria } from '#core/tasks/task';
 import type { Modification, Project } from '#store/rows';
 import type { Tables } from '#store/store';
 import type { TaskVersion } from '#store/tables/suites';
-import { type Checkpoint, harnessOf } from '../live-harness.js';
+import type { Checkpoint } from '../live-harness.js';
 import { realIncidents } from '../mistakes/incidents.js';
 import { withheldSessions } from '../mistakes/splits.js';
-import { activeWith } from '../modifications/candidate.js';
+import { harnessWith } from '../modifications/candidate.js';
 import { checkedRules, type CheckedRule } from '../rules/checked-rules.js';
 import { replayResults, replaysAmong, sessionTasks } from './replays.js';
 
@@ -105,7 +105,7 @@ async function attemptOf(
   edit: Modification,
   replays: TaskVersion[],
 ): Promise<Attempt> {
-  const harness = harnessOf(activeWith(live.modifications, edit));
+  const harness = harnessWith(live.modifications, edit);
   const { lost, ...tally } = await replayResults(tables, project, harness, replays);
   const failures = [];
   for (const { id, criteria } of lost.slice(0, 2)) {
