@@ -51,7 +51,7 @@ export function overdraft(
       : `Raise policy.budgets.${scope}.${unit} in pawl.yaml${after}.${alternative}`;
   return new BudgetError(
     scope,
-    `The ${scope}'s budget of ${formatAmount(unit, limit[unit])} is used up. ${advice}`,
+    `The ${scope === 'validation' ? 'experiment' : scope}'s budget of ${formatAmount(unit, limit[unit])} is used up. ${advice}`,
   );
 }
 

@@ -1,6 +1,6 @@
 // An experiment for every way in which one can end, with its trials played by hand.
 import type { SessionOutcome } from '#governance/workers/settle';
-import { endingOf, type Outcome, paidFor, type Play, playTrials } from '../support/hand-worker.js';
+import { due, endingOf, type Outcome, paidFor, type Play, playTrials } from '../support/hand-worker.js';
 import { procedure, projectFiles } from '../support/projects.js';
 import type { TestProject, TestServer } from '../support/server.js';
 
@@ -18,6 +18,11 @@ function arms(baseline: Outcome[], candidate: Outcome[]): Play {
 }
 
 const [pass, fail] = [trial(true), trial(false)];
+const failure = { type: 'artifact', artifact: 'hooks:Stop', status: 'failed', detail: 'lint: not found' };
+const lacksItsHook = {
+  ...endingOf({ objective_success: 1, harness_activation_failures: 1 }),
+  report: { events: [{ index: 0, at: new Date(), event: failure }] },
+} as Outcome;
 const better = () => arms([fail, pass, fail, fail, fail, fail], [pass]);
 const alike = () => arms([pass, pass, fail], [pass, pass, fail]);
 
@@ -29,9 +34,12 @@ export interface Ending {
 export async function everyEnding(server: TestServer): Promise<Record<string, Ending>> {
   // A lenient gate ends each in few trials.
   const gate = { alpha: 0.2, minEffect: 0.5, maxDrop: 0.5, tolerances: { tokens_per_task: null } };
-  const newProject = (policy: object) =>
-    server.project(projectFiles({ policy: { gate, maxAttempts: 1, ...policy }, tasks: { holdout: 7 } }));
-  const [apart, sharing] = [await newProject({ baselineMaxAgeHours: 0 }), await newProject({})];
+  const newProject = (policy: object, agent?: object) =>
+    server.project(
+      projectFiles({ agent, policy: { gate, maxAttempts: 1, ...policy }, tasks: { holdout: 7, probe: 1 } }),
+    );
+  const apart = await newProject({ baselineMaxAgeHours: 0 });
+  const sharing = await newProject({ loop: { monitorDrop: 0.5 } }, { kind: 'claude-code', model: 'none' });
   const endings: Record<string, Ending> = {};
 
   async function tryChange(name: string, play: Play, options: Record<string, any> = {}) {
@@ -65,6 +73,7 @@ export async function everyEnding(server: TestServer): Promise<Record<string, En
   });
   await tryChange('broken', arms([endedBy('agent_error')], [endedBy('agent_error')]));
   await tryChange('over budget', better(), { maxUsd: 0.25, maxTrials: 100 });
+  await tryChange('unaffordable', better(), { maxUsd: 0.1 });
   for (const [name, limit] of [
     ['cancelled', 7],
     ['cancelled at once', 0],
@@ -87,11 +96,29 @@ export async function everyEnding(server: TestServer): Promise<Record<string, En
   await tryChange('shared baseline', better(), { project: sharing });
   const other = await sharing.post('/modifications', procedure('Other', 'Think hard.'));
   await sharing.post(`/modifications/${other.id}/apply`, { override: true, reason: 'Meanwhile' });
+  const run = await sharing.post('/loop/runs', { apply: true, concurrency: 2 });
+  await due(server.store, run.id);
+  endings.monitor = { project: sharing, id: (await sharing.get(`/loop/runs/${run.id}`)).waitingOn.id };
+  await playTrials(server.store, endings.monitor.id, () => pass);
+  await sharing.post('/loop/stop');
   await tryChange('paused', better(), {
     project: sharing,
     limit: 4,
     token: await server.tokenFor('proposer'),
   });
+
+  const hooks = { kind: 'agent_file', path: '.claude/settings.json', content: '{ "hooks": {} }' };
+  const hooked = await sharing.post('/experiments', {
+    description: 'undelivered',
+    candidate: { harness: [hooks] },
+    approved: true,
+    concurrency: 2,
+  });
+  await playTrials(server.store, hooked.id, ({ claim }) =>
+    claim.harness.payloads[0]!.kind === hooks.kind ? lacksItsHook : pass,
+  );
+  endings.undelivered = { project: sharing, id: hooked.id };
+
   await sharing.post('/freeze', { reason: 'To look' });
   return endings;
 }

@@ -10,8 +10,8 @@ import { tempFolder } from '../support/files.js';
 import { page, server, signIn, visit } from './browser.js';
 import { type Ending, everyEnding } from './endings.js';
 
-/** For each ending: its word, and what every surface must give as its cause and as the next step. */
-const EXPECTED: Record<string, [string, RegExp, RegExp]> = {
+/** For each ending: its word, and what every surface must give as its cause and as the next step, if there is one. */
+const EXPECTED: Record<string, [string, RegExp, RegExp?]> = {
   improved: ['improved', /The candidate is better/, /can be applied|Apply it/],
   simulated: ['improved', /The candidate is better/, /no reason to change a real agent/],
   'no harm': ['no_harm', /No harm after/, /can be applied|Apply it/],
@@ -24,6 +24,11 @@ const EXPECTED: Record<string, [string, RegExp, RegExp]> = {
   unhealthy: ['inconclusive', /2 of 4 pairs lack a result/, /Once that is mended/],
   broken: ['failed', /The set-up is broken/, /Once that is mended/],
   'over budget': ['failed', /budget of \$0\.25 is used up\. To go on, give .*larger/, /Once that is mended/],
+  unaffordable: [
+    'failed',
+    /unlikely within the budget: at \$0\.\d+ a trial, \$0\.10 pays/,
+    /Once that is mended/,
+  ],
   cancelled: ['cancelled', /It was cancelled: Too slow\./, /go on from/],
   'cancelled at once': ['cancelled', /It was cancelled: Too slow\./, /go on from/],
   void: ['void', /no longer evidence\. The provider was degraded/, /void pairs/],
@@ -31,7 +36,13 @@ const EXPECTED: Record<string, [string, RegExp, RegExp]> = {
   comparison: ['improved', /The candidate is better/, /the choice between its arms is yours/],
   stale: ['improved', /The candidate is better/, /conditions (have )?changed/],
   'shared baseline': ['improved', /Left out as the baseline ran earlier/, /conditions (have )?changed/],
+  monitor: ['no_drop', /the evidence is against a drop of 50 points[^]*Baseline: generation 1\./],
   paused: ['paused', /while the project is frozen/, /goes on once that is lifted/],
+  undelivered: [
+    'failed',
+    /failed to start in 3 trials[^]*hooks:Stop: lint: not found/,
+    /Once that is mended/,
+  ],
 };
 const LABELS = {
   objective_success: 'Success',
@@ -91,7 +102,7 @@ function fromText(text: string, outcome: RegExp, rows: string[][]) {
     outcome: outcome.exec(text)![1],
     rows: rows.map(rowOf),
     pairs: Number(pairs),
-    tasks: numbersIn(/on \d+ of \d+ tasks/.exec(text)?.[0]),
+    tasks: numbersIn(/on \d+ of \d+ task/.exec(text)?.[0]),
     trials: Number(trials),
     spent: numbersIn(spent),
     text,
@@ -150,14 +161,17 @@ it('gives the same figures, cause and next step on every surface, however an exp
 
     for (const [name, ending] of Object.entries(endings).filter(([, one]) => one.project === project)) {
       const [outcome, cause, next] = EXPECTED[name]!;
-      const figures = fromApi(await project.get(`/experiments/${ending.id}`));
+      const experiment = await project.get(`/experiments/${ending.id}`);
+      const figures = fromApi(experiment);
       await visit(`/experiments/${ending.id}`);
       const surfaces = { dashboard: await fromDashboard(), ...(await fromCommand(ending)) };
       for (const [surface, { text, ...shown }] of Object.entries(surfaces)) {
         const where = `${name}, in the ${surface}`;
         expect.soft(shown, where).toEqual({ outcome, ...figures });
         expect.soft(text, where).toMatch(cause);
-        expect.soft(text, where).toMatch(next);
+        if (next) expect.soft(text, where).toMatch(next);
+        for (const { message } of experiment.supersededById ? [] : experiment.warnings)
+          expect.soft(text, where).toContain(message.slice(0, 30));
         expect.soft(text, where).not.toMatch(FIELD_NAME);
         if (name === 'simulated') expect.soft(text, where).not.toMatch(/apply it|can be applied/i);
         // The sentence rounds as the table does.

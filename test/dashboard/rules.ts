@@ -100,3 +100,16 @@ describe('the starter rules', { concurrent: false }, () => {
     expect(await page.getByRole('button', { name: 'Prune' }).count()).toBe(0);
   });
 });
+
+it('says why a test of rules failed, and offers to go on', async () => {
+  const broken = await server.project(starterProjectFiles(agent, 'AGENTS.md'));
+  const test = await broken.post('/rules/tests', {});
+  await playTrials(
+    server.store,
+    test.id,
+    () => ({ ...endingOf(false), trialEnding: 'agent_error' }) as Outcome,
+  );
+  await signIn(broken.name, `/rules/${test.id}`);
+  expect(await page.innerText('main')).toMatch(/Test again[^]*set-up is broken[^]*the agent printed nothing/);
+  expect(await page.locator('.rule').count(), 'no table of findings without a pair').toBe(0);
+});

@@ -3,7 +3,7 @@ import { ok, type Schemas } from '#api/client/client';
 import { shortId } from '#core/format';
 import { act, type Result } from '../command.js';
 import { limitOption, reasonOption } from '../options.js';
-import { deltaText, experimentLines, nextSteps, outcomeSpan } from '../output/experiment.js';
+import { deltaText, experimentLines, nextSteps, outcomeSpan, warningLines } from '../output/experiment.js';
 import { markdownReport, reportOn, saveReport } from '../output/reports.js';
 import { type Line, table } from '../output/terminal.js';
 import { type Scope, withProject } from '../project.js';
@@ -26,7 +26,10 @@ export async function showExperiment(scope: Scope, id: string, markdownFile?: st
     scope.api.GET('/projects/{name}/experiments/{id}', { params: { path: { ...scope.path, id } } }),
   );
   if (markdownFile) await saveReport(markdownFile, markdownReport([await reportOn(scope, experiment)]));
-  return { json: experiment, lines: [...experimentLines(experiment), ...nextSteps(experiment)] };
+  return {
+    json: experiment,
+    lines: [...experimentLines(experiment), ...warningLines(experiment.warnings), ...nextSteps(experiment)],
+  };
 }
 
 export function addExperiment(program: Command): void {

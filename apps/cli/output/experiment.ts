@@ -84,7 +84,9 @@ export function experimentLines(experiment: Experiment): Line[] {
     [isVerdict ? 'Verdict: ' : 'Status: ', outcomeSpan(experiment), simulatedMark(experiment)],
     ...outcomeSentences(experiment).map(withCommands),
     ...(rows.length > 0 ? ['', ...table(header, rows), ''] : []),
-    ...(experiment.purpose === 'comparison' ? [armsSentence(experiment)] : []),
+    ...(experiment.purpose === 'validation' || experiment.purpose === 'rules'
+      ? []
+      : [armsSentence(experiment)]),
     ...basisOf(experiment),
     ...warningLines(experiment.health.warnings),
     dim(`Experiment ${shortId(experiment.id)}: ${effortText(experiment)}.`),

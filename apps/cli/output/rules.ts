@@ -1,6 +1,6 @@
 import type { Schemas } from '#api/client/client';
 import type { Block } from '#core/audit/document';
-import { basisOf, effortText, outcomeSentences } from '#core/sentences/outcome';
+import { basisOf, effortText, outcomeSentences, pairsUsed } from '#core/sentences/outcome';
 import { formatCount, formatDelta, formatShare, formatUsd, shortId } from '#core/format';
 import {
   findingText,
@@ -127,7 +127,7 @@ export function testBlocks(test: Schemas['RuleTest']): Block[] {
   return [
     { kind: 'title', text: `${test.description}${test.simulated ? ' [simulated]' : ''}` },
     ...outcomeSentences(test).map(text),
-    ...(test.pairs > 0 && !test.voidReason ? findingBlocks(test) : []),
+    ...(pairsUsed(test) > 0 && !test.voidReason ? findingBlocks(test) : []),
     {
       kind: 'heading',
       text: `Test ${shortId(test.id)}: ${effortText(test)}`,

@@ -103,7 +103,7 @@ function NextStep({ experiment, advice }: VerdictProps): ReactNode {
 function Health({ health: { healthy, missingPairs }, pairs, voidReason, status }: Experiment): ReactNode {
   if (status === 'failed')
     return (
-      <Figure label="Health" note="it ended without a verdict">
+      <Figure label="Health" note="it could not go on">
         <span className="bad toned">Stopped short</span>
       </Figure>
     );

@@ -88,6 +88,7 @@ export function LoopCard({ latest, nextRunAt, frozen }: Loop): ReactNode {
     modificationId,
   }: Pick<Schemas['Decision'], 'outcome' | 'modificationId'>): boolean =>
     (outcome === 'applied' || outcome === 'kept') &&
+    modificationId !== null &&
     harness !== undefined &&
     !harness.modifications.some(({ id, partOfId }) => modificationId === id || modificationId === partOfId);
   const ending = latest && loopEnding(latest, frozen);

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatCount } from '#core/format';
+import { outcomeSentences } from '#core/sentences/outcome';
 import { useIsOperator, useProject } from '../data/project.js';
 import { CompareWithNone } from '../experiments/start-comparison.js';
 import { useRuleReport, useRuleTest } from '../rules/queries.js';
@@ -70,7 +71,7 @@ function RuleTestStep({ id }: { id: string }): ReactNode {
         </ItemLink>
       }
     >
-      {test?.summary}
+      {test && outcomeSentences(test)[0]}
     </Step>
   );
 }

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Schemas } from '#api/client/client';
 import { formatCount } from '#core/format';
 import { nextStepOf } from '#core/sentences/next-step';
-import { isCurrent } from '#core/sentences/outcome';
+import { isCurrent, pairsUsed } from '#core/sentences/outcome';
 import { Holdup } from '../batches/holdup.js';
 import { useItemId } from '../data/url.js';
 import { ExperimentActions } from '../experiments/experiment-actions.js';
@@ -26,24 +26,32 @@ export function RuleTestScreen(): ReactNode {
           <Verdict experiment={test} advice={adviceOn(test)} />
           {test.status === 'running' && <Holdup />}
           <Warnings of={[...test.health.warnings, ...test.warnings]} />
-          <RuleFiles
-            sheet={test}
-            testId={test.id}
-            isVoid={test.voidReason !== null}
-            noteOn={({ check, appliedPairs, scoredPairs }) =>
-              check !== null && (
-                <>
-                  Check <code>{check}</code>
-                  {appliedPairs < scoredPairs &&
-                    `, which came up in ${appliedPairs} of ${formatCount(scoredPairs, 'pair')}`}
-                </>
-              )
-            }
-          />
-          {!test.voidReason && <Legend rules={test.rules} />}
+          {(test.status === 'running' || pairsUsed(test) > 0) && <Findings {...test} />}
         </Page>
       )}
     </Loaded>
+  );
+}
+
+function Findings(test: Schemas['RuleTest']): ReactNode {
+  return (
+    <>
+      <RuleFiles
+        sheet={test}
+        testId={test.id}
+        isVoid={test.voidReason !== null}
+        noteOn={({ check, appliedPairs, scoredPairs }) =>
+          check !== null && (
+            <>
+              Check <code>{check}</code>
+              {appliedPairs < scoredPairs &&
+                `, which came up in ${appliedPairs} of ${formatCount(scoredPairs, 'pair')}`}
+            </>
+          )
+        }
+      />
+      {!test.voidReason && <Legend rules={test.rules} />}
+    </>
   );
 }
 

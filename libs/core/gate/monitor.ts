@@ -14,8 +14,9 @@ export function monitorDesign(watch: {
   policy: GatePolicy;
   drop: number;
   maxTrials: number;
+  harnessNames?: GateDesign['harnessNames'];
 }): GateDesign {
-  const { taskIds, seed, policy, drop, maxTrials } = watch;
+  const { taskIds, seed, policy, drop, maxTrials, harnessNames } = watch;
   const alpha = Number((policy.alpha * ALPHA_SHARE).toPrecision(12));
   return {
     taskIds,
@@ -25,5 +26,6 @@ export function monitorDesign(watch: {
     isMonitor: true,
     policy: { ...policy, alpha, maxTrials, maxDrop: drop },
     alpha,
+    harnessNames,
   };
 }

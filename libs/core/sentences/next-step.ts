@@ -9,7 +9,7 @@ export const NEXT_STEPS = {
   choose: 'A comparison changes nothing by itself: the choice between its arms is yours.',
   renew: 'Its conditions have changed since it began, so test it again before you rely on it.',
   rerun: 'Test it again. Only the void pairs are run anew.',
-  mend: 'Once that is mended, test it again. It goes on from the pairs that it has.',
+  mend: 'Once that is mended, test it again. Any pairs that it has scored are kept.',
   resume: 'Test it again to go on from the pairs that it has.',
   extend: 'Allow it more trials to go on from the pairs that it has.',
   raise_limit: 'Raise the limit that cut those sessions off, and test it again.',
@@ -47,6 +47,8 @@ function stepToVerdict({ status, verdict, voidReason, health }: Facts): NextStep
   if (status === 'failed') return 'mend';
   if (voidReason) return 'rerun';
   if (status === 'cancelled') return 'resume';
+  // A test of rules never has a verdict.
+  if (verdict === null && !health.healthy) return 'mend';
   if (verdict !== 'inconclusive') return null;
   if (warnsOf('cut_off')) return 'raise_limit';
   if (warnsOf('primary_unreported')) return 'change_metric';

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest';
 import { Gate } from '../gate/gate.js';
 import { designOf, type Setup, trial } from '../gate/testing/experiments.js';
+import { nextStepOf } from './next-step.js';
 import { progressOf } from './progress.js';
 import { sizeText } from './rule.js';
 
@@ -8,6 +9,14 @@ it('counts only the tokens of rules that are in every request', () => {
   expect(sizeText([{ tokens: 7 }, { tokens: 100, scope: ['src/**'] }])).toBe(
     '2 rules, about 7 tokens in every request',
   );
+});
+
+it.each([
+  [true, null],
+  [false, 'mend'],
+])('after a test of rules whose health is %s, the next step is %s', (healthy, step) => {
+  const test = { status: 'finished', purpose: 'rules', verdict: null, stale: [], health: { healthy } };
+  expect(nextStepOf(test as any)).toBe(step);
 });
 
 /** The progress after each of 30 pairs, in which the candidate wins on the primary metric and the rest is noise. */

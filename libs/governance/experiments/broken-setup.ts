@@ -44,7 +44,7 @@ export async function stopAsUndelivered(tx: ProjectTransaction, experiment: Expe
   const session = (await tables.sessions.ofTrial(failed[0]?.id ?? '')).at(-1);
   const causes = (session ? await tables.traces.all(session.id) : []).flatMap((event) =>
     event.type === 'artifact' && event.status === 'failed'
-      ? `${event.artifact}: ${event.detail?.trim()}`
+      ? `${event.artifact}: ${event.detail?.trim() || 'it failed'}`
       : [],
   );
   const reason = `A part of the change failed to start in ${formatCount(failed.length, 'trial')}.`;
@@ -67,5 +67,6 @@ async function lastWordsOf(tables: Tables, trial: PairedTrial): Promise<string> 
     if (event.type === 'model_error') return event.message;
     return event.type === 'stop' ? (event.detail ?? []) : [];
   });
-  return `On the task ${task}, the agent ended with:\n${lines.join('\n').slice(-SHOWN_CHARS)}`;
+  const last = lines.join('\n').slice(-SHOWN_CHARS);
+  return `On the task ${task}, the agent ${last ? `ended with:\n${last}` : 'printed nothing.'}`;
 }

@@ -107,6 +107,10 @@ export async function questionOf(
   };
 }
 
+export function generationNames(baseline: number, candidate: number): Question['harnessNames'] {
+  return { baseline: `generation ${baseline}`, candidate: `generation ${candidate}` };
+}
+
 function setupDigestOf({ harness }: Arm): string {
   return digestOf(ofKind(harness.payloads, 'agent_file'));
 }

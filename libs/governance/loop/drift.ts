@@ -3,7 +3,7 @@ import { monitorDesign } from '#core/gate/monitor';
 import type { Experiment, Project } from '#store/rows';
 import type { Tables } from '#store/store';
 import { beginExperiment } from '../experiments/begin.js';
-import { armOf, designOf, type Question } from '../experiments/question.js';
+import { armOf, designOf, generationNames, type Question } from '../experiments/question.js';
 import { tasksOfSplit } from '../experiments/tasks.js';
 import { type Checkpoint, checkpoint, liveHarness } from '../live-harness.js';
 import type { ProjectTransaction } from '../transaction.js';
@@ -31,6 +31,7 @@ export async function testForDrift(tx: ProjectTransaction, concurrency: number):
     modificationId: null,
     baseline: armOf(project, proven.harness),
     candidate: armOf(project, harness),
+    harnessNames: generationNames(number, project.generation),
     metric: 'objective_success',
     goal: 'no_harm',
     tasks,

@@ -8,7 +8,7 @@ import type { Experiment, Modification, Project } from '#store/rows';
 import type { Tables } from '#store/store';
 import type { ProjectTransaction } from '../transaction.js';
 import { beginExperiment } from '../experiments/begin.js';
-import { armOf, designOf, type Question, questionOf } from '../experiments/question.js';
+import { armOf, designOf, generationNames, type Question, questionOf } from '../experiments/question.js';
 import { tasksOfSplit } from '../experiments/tasks.js';
 import { checkpoint, liveHarness } from '../live-harness.js';
 
@@ -73,6 +73,7 @@ export async function monitor(tx: ProjectTransaction, concurrency: number): Prom
     modificationId: live.generation.modificationIds.at(-1) ?? null,
     baseline: armOf(project, (await checkpoint(tables, project, project.generation - 1)).harness),
     candidate: armOf(project, live.harness),
+    harnessNames: generationNames(project.generation - 1, project.generation),
     metric: 'objective_success',
     goal: 'no_harm',
     tasks,
@@ -120,6 +121,7 @@ export async function windowQuestion(
     modificationId: null,
     baseline: armOf(project, baseline),
     candidate: armOf(project, candidate),
+    harnessNames: generationNames(from, project.generation),
     metric: 'objective_success',
     goal: 'gain',
     tasks,
