@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-import '../dist/apps/cli/main.js';
+import '../dist/apps/bundle/main.js';

@@ -13,6 +13,7 @@ const SOURCES = [
   'libs',
   'bench',
   'prisma',
+  'scripts/bundle.js',
   'package-lock.json',
   'tsconfig.base.json',
   'tsconfig.json',
@@ -21,6 +22,8 @@ const SOURCES = [
 const NOT_SOURCE =
   /^libs\/store\/generated\/|^apps\/api\/client\/schema\.ts$|\.test\.ts$|\/testing\/|node_modules/;
 const STAMP = 'dist/.built';
+/** By its path, since `tsc` may be the slower TypeScript 6, which the code generators need as a library. */
+const TSC = 'node_modules/typescript-native/bin/tsc';
 
 /** Standard output is left to the command that follows, and to `npm pack --json`. */
 function run(program, ...args) {
@@ -77,7 +80,8 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== digest) {
   rmSync('dist', { recursive: true, force: true });
   run('prisma', 'generate', '--no-hints');
   // Types are checked by `npm run typecheck`, which needs the client's types, which need this build.
-  run('tsc', '-p', 'tsconfig.build.json', '--noCheck');
+  run(process.execPath, TSC, '-p', 'tsconfig.build.json', '--noCheck');
+  run(process.execPath, 'scripts/bundle.js');
   run(process.execPath, 'scripts/client-types.js');
   run('vite', 'build', 'apps/dashboard', '--logLevel=warn');
   writeFileSync(STAMP, digest);

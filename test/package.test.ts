@@ -23,7 +23,7 @@ beforeAll(async () => {
 describe('the tarball', () => {
   it('imports no package that only development installs', () => {
     const files = readdirSync(path.join(unpacked, 'dist'), { recursive: true, encoding: 'utf8' }).filter(
-      (file) => /^(apps|libs)\/.*\.js$/.test(file),
+      (file) => /^(apps|libs)\/(?!bundle\/).*\.js$/.test(file),
     );
     const imported = files.flatMap((file) =>
       [
@@ -34,6 +34,15 @@ describe('the tarball', () => {
     );
     expect(imported).toContain('bullmq');
     expect([...new Set(imported)].filter((name) => !(name! in packageJson.dependencies))).toEqual([]);
+  });
+
+  it("keeps the simulator, which knows the starter's answers, out of the bundle, which a sandbox may see", () => {
+    const bundle = path.join(unpacked, 'dist/apps/bundle');
+    const sources = readdirSync(bundle).flatMap(
+      (file) => readFileSync(path.join(bundle, file), 'utf8').match(/^\/\/ dist\/.*/gm) ?? [],
+    );
+    expect(sources).toContain('// dist/apps/cli/server/own-simulator.js');
+    expect(sources.filter((source) => source.includes('libs/simulator'))).toEqual([]);
   });
 
   it('holds all that the server needs to start', async () => {

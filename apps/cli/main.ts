@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from 'commander';
 import { ApiError } from '#api/client/client';
 import { messageOf, PawlError } from '#core/errors';
@@ -32,6 +33,9 @@ import { interrupted } from './server/interrupt.js';
 import { useSavedKeys } from './server/saved-keys.js';
 
 const EXIT_INTERRUPTED = 130;
+
+// `fetch` and Prisma use WebAssembly, which V8 would optimize almost at once. That costs a command more than it can save.
+setFlagsFromString('--wasm-tiering-budget=1000000000');
 
 const program = new Command('pawl')
   .description('Is this change to my agent better? Pawl answers with a controlled experiment.')

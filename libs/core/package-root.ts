@@ -1,5 +1,5 @@
-/** The installed package's folder, whether this runs from source or from dist/. */
+/** The installed package's folder, whether this runs from source, from dist/libs/core or from dist/apps/bundle. */
 export const PACKAGE_ROOT = new URL(
-  import.meta.url.endsWith('/dist/libs/core/package-root.js') ? '../../../' : '../../',
+  import.meta.url.endsWith('.ts') ? '../../' : '../../../',
   import.meta.url,
 );
