@@ -4,16 +4,12 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 import { IS_LONG } from './test/support/long.js';
 
 /** These files are short and slow. Vitest goes by size, and would leave them to run alone at the end. */
-const SLOW = /\/(demo|dashboard|docs|compare)\.test\.ts$/;
+const SLOW = /\/(demo|dashboard|docs|faults|compare)\.test\.ts$/;
 
 /** These mock a module, or import one that starts a server as it loads, so each needs a process of its own. */
 const ISOLATED = ['test/dashboard/**/*.test.ts', 'libs/runner/worktree/changes.test.ts'];
 
-const LONG = [
-  'test/real-agents-{rules,compare}.test.ts',
-  'test/faults/**',
-  'test/operations-processes.test.ts',
-];
+const LONG = ['test/real-agents-{rules,compare}.test.ts', 'test/operations-processes.test.ts'];
 
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
@@ -42,6 +38,7 @@ export default defineConfig({
       }),
       project({ name: 'isolated', include: ISOLATED }),
     ],
+    globalSetup: 'test/support/each-run.ts',
     reporters: ['default', './test/support/skip-reporter.ts'],
     // The tests keep the cores busy, so more workers than cores only make them slower.
     maxWorkers: Math.min(8, availableParallelism()),

@@ -3,13 +3,13 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { IS_LONG } from '../support/long.js';
 import { findProgram, requires } from '../support/requires.js';
 import { BREACHES } from './books.js';
 import { processesMarked, type Service, startTopology, type Topology } from './topology.js';
 import { KINDS, startWorkload } from './workload.js';
 
-// PAWL_FAULTS=long runs at least 1,000 trials and 50 faults on each queue. PAWL_FAULTS_SEED picks other faults.
-const IS_LONG = process.env.PAWL_FAULTS === 'long';
+// The long run has at least 1,000 trials and 50 faults on each queue. PAWL_FAULTS_SEED picks other faults.
 const SEED = Number(process.env.PAWL_FAULTS_SEED ?? 1);
 const SIZE = IS_LONG
   ? { faults: 50, trials: 1000, maxGap: 20, batchRepeat: 25, timeout: 3 * 3_600_000 }

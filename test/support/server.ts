@@ -6,7 +6,8 @@ import { loadProject } from '#formats/project';
 import { register, sendHead } from '../../apps/cli/project.js';
 import { Platform } from '../../apps/cli/server/platform.js';
 import { BARE_ENV } from './cli.js';
-import { atEnd, type Files, tempFolder, tempRepository } from './files.js';
+import { atEnd, type Files, tempRepository } from './files.js';
+import { newHome } from './home.js';
 
 export interface Answer {
   status: number;
@@ -27,7 +28,7 @@ export async function until<T>(read: () => Promise<T>, isDone: (value: T) => unk
 
 /** The real API and worker, in this process, on an embedded Postgres of their own. `slots: 0` starts no worker. */
 export async function startServer({ env = {}, slots = 8 }: { env?: NodeJS.ProcessEnv; slots?: number } = {}) {
-  const home = tempFolder();
+  const home = env.PAWL_HOME ?? (await newHome());
   const platform = await Platform.open({ ...BARE_ENV, PAWL_HOME: home, ...env }, 'file');
   atEnd(() => platform.close());
   const { url, localToken: token } = await platform.startApi('127.0.0.1', 0);
