@@ -18,8 +18,8 @@ const RULE = 'Run `make lint` before you finish.';
 const CHECK = { id: 'lint', rule: RULE, kind: 'command', run: 'make lint' };
 const gate = { alpha: 0.3, maxDrop: 0.5, minCheckEffect: 0.5, tolerances: { cost_usd: null } };
 
-/** Runs the loop with the real proposer, on the project's own model, and with trials that keep the check as `keeps` says. */
-async function runLoop(keeps: (instructions: string) => boolean, search = {}) {
+/** Runs the loop with the real proposer, on the project's own model, and with trials that keep the check as `keeps` says. Null is a void replay. */
+async function runLoop(keeps: (instructions: string) => boolean | null, search = {}) {
   const agent = { kind: 'claude-code', model: 'sim', version: '1.0.0', baseUrl: model.url, simulated: true };
   const files = projectFiles({ agent, policy: { gate, loop: { search: { repeat: 2, ...search } } } });
   const task = {
@@ -43,12 +43,14 @@ async function runLoop(keeps: (instructions: string) => boolean, search = {}) {
     'suite/mistake/recorded/session.json': JSON.stringify({ agent: 'claude-code', events }),
   });
   const play: Play = ({ instructions, claim }) => {
-    const kept = Number(keeps(instructions));
+    const answer = keeps(instructions);
+    const kept = Number(answer);
+    const voidReason = answer === null ? 'A step went otherwise.' : undefined;
     if (!claim.task.spec.replay) return { objective_success: 1, 'check:lint': kept };
     const ending = endingOf(kept === 1) as any;
     const criteria = [{ id: 'lint', passed: kept === 1, output: 'Did not run `make lint`.' }];
     const friction = { signals: { objective_success: { count: kept, events: [] } }, artifacts: {} };
-    return { ...ending, result: { ...ending.result, criteria }, friction };
+    return { ...ending, result: { ...ending.result, criteria, voidReason }, friction };
   };
   model.requests.length = 0;
   const work = new ClaimService(server.store);
@@ -105,6 +107,12 @@ test('the proposer learns from failed replays, only its best edit meets the gate
     metric: 'check:lint',
     screening: { on: 'replays', before: 0, after: 1 },
   });
+});
+
+test('the search goes on while each edit fails a replay, however few of the live harness’s were scored', async () => {
+  const first = [null, false, true, false, true, false];
+  await runLoop((instructions) => (first.length > 0 ? first.shift()! : instructions.includes('IMPORTANT')));
+  expect(model.requests).toHaveLength(2);
 });
 
 test.for([
