@@ -67,7 +67,11 @@ export function unused() {}\n`,
 
 test.each([
   ['fix: use optional chaining to read the text', {}, 'states_fix'],
+  ['fix: `slug` only copy the text if it has outer spaces', {}, 'states_fix'],
+  ['Drop outer spaces before lowering any slug', {}, 'states_fix'],
+  ['A slug of a pasted title is now trimmed at both ends', {}, 'states_fix'],
   ['Fix the bug in slugs', {}, 'says_too_little'],
+  ['Handle edge cases of outer spaces in any pasted slug', {}, 'says_too_little'],
   [
     'Drop outer spaces from any slug',
     { 'slug.js': 'this._kept = 1', 'test/a.test.js': 'slug._kept' },
@@ -86,11 +90,34 @@ test.each([
   );
 });
 
-test('a subject that states the fix is dropped if the rest tells the problem', async () => {
+test('a subject that states the fix gives way to its purpose or to the problem, unless the change is tiny', async () => {
   const problem =
     'A title pasted from another page often has outer spaces, which ended up as hyphens at both ends of its slug.';
-  const { spec } = await draftOf(`Use trim on the text\n\n${problem}`, { ...FIX, ...TEST });
-  expect(spec.prompt.split('\n\n').slice(1)).toEqual([problem]);
+  const larger = {
+    'slug.js': 'let from = 0;\nlet to = 0;\nfrom = first(text);\nto = last(text);\n',
+    ...TEST,
+  };
+  const workOf = async (message: string) =>
+    (await draftOf(message, larger)).spec.prompt.split('\n\n').slice(1);
+  expect(await workOf(`Track two offsets\n\n${problem}`)).toEqual([problem]);
+  expect(await workOf('Track two offsets to avoid hyphens at both ends of a slug')).toEqual([
+    'avoid hyphens at both ends of a slug',
+  ]);
+  expect(await draftOf(`Use trim on the text\n\n${problem}`, { ...FIX, ...TEST })).toMatchObject({
+    reason: 'states_fix',
+  });
+});
+
+test('a commit that was carried to another branch is one task, though its lines and changelog differ', async () => {
+  const folder = tempRepository(START);
+  const subject = 'Drop outer spaces from any slug';
+  commitAll(folder, { ...FIX, ...TEST }, subject);
+  commitAll(
+    folder,
+    { 'slug.js': `${FIX['slug.js']}a();\nb();\n`, 'test/a.test.js': 'a', 'NEWS.md': 'A' },
+    subject,
+  );
+  expect((await draftsOf(folder))[1]).toMatchObject({ reason: 'repeated' });
 });
 
 test.each([

@@ -46,7 +46,8 @@ export async function* mine(options: MiningOptions): AsyncGenerator<Candidate> {
   const seen = new Set<string>();
   for await (const commit of history(repository, head, maxCommits, (merge) => !excessOf(ownFiles(merge)))) {
     const files = ownFiles(commit);
-    const likeness = JSON.stringify([commit.message.split('\n', 1), files]);
+    const code = files.map((file) => file.path).filter((name) => isTest(name) || isSource(name));
+    const likeness = JSON.stringify([commit.message.split('\n', 1), code]);
     const isRepeat = seen.has(likeness);
     seen.add(likeness);
     yield {

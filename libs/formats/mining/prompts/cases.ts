@@ -20,10 +20,21 @@ function titlesIn(lines: readonly string[]): string[] {
   });
 }
 
-/** The titles of the new tests, where they say something: they name the behaviour, and show no input or answer. */
-export function casesOf({ added, removed }: Lines): string[] {
+/** As "object invalid array", for `test/object/invalid-array.js`. */
+function titleOfFile(file: string): string {
+  const { dir, name } = path.parse(file);
+  const words = `${path.basename(dir)} ${name}`.match(/[\p{L}\d]+/gu) ?? [];
+  return words.filter((word) => !/^(test|spec|fixture|file)s?$/.test(word)).join(' ');
+}
+
+/**
+ * The titles of the new tests, where they say something: they name the behaviour, and show no input or answer.
+ * Where no test has one, each new file is a case.
+ */
+export function casesOf({ added, removed }: Lines, newFiles: readonly string[]): string[] {
   const old = new Set(titlesIn(removed));
-  return [...new Set(titlesIn(added))].filter(
+  const titles = added.some(hasTitle) ? titlesIn(added) : newFiles.map(titleOfFile);
+  return [...new Set(titles)].filter(
     (title) => !old.has(title) && !title.includes('${') && title.split(' ').length >= MIN_WORDS,
   );
 }

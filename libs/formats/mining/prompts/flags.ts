@@ -1,5 +1,6 @@
 import { formatCount } from '#core/format';
 import type { Material } from './material.js';
+import { statedFix } from './stated-fix.js';
 
 export interface Flag {
   kind: 'states_fix' | 'says_too_little';
@@ -14,10 +15,6 @@ export interface Account {
   cases: string[];
 }
 
-/** A subject that names a means, and no behaviour. */
-const MEANS =
-  /^(use|using|switch|replace|call|cache|move|wrap|inline|extract|reuse|refactor|rewrite|simplify|optimi[sz]e|reimplement|descend|recurse|iterate|loop|convert \S+ to|change \S+ (to|from)|add (an? )?(\S+ )?(check|guard))\b(?!.*\b(when|if|so that)\b)|\b(by|via) (using|calling|adding|checking|moving|replacing)\b|\b(optional chaining|regexp?|variable|typo|missing (return|await|break|call|check|import))\b|\b(self|this)\.\w/i;
-const KIND_OF_COMMIT = /^(\[[^\]]+\]|[a-z]+(\([^)]*\))?!?:)\s*/i;
 const RECORDED_OUTPUT = /\.(snap|golden|ambr)$|(^|\/)(__)?snapshots?(__)?\//;
 const FILLER = new Set(
   `a an the and or of to in on at by for from with as is are be was it its this that then when if should not no do does
@@ -26,9 +23,16 @@ const FILLER = new Set(
     /\s+/,
   ),
 );
+const BEHAVIOUR =
+  /\b(fail|error|crash|panic|raise|throw|return|wrong|incorrect|instead|no longer|should|ended up|cause|result)/i;
+/** Such words stand in for the cases that the tests then demand. */
+const VAGUE =
+  /\b((edge|corner|some|more|other) cases?|bugs|issues|various|several|improve\w*|better|tweak|consistent|compatibility|regression)\b/i;
 /** An assertion, or a row in a table of cases. */
 const CLAIM =
-  /\b(assert|expect\b|t\.(Error|Fatal|is\b)|\w*[eE]qual\(|throws\(|require\.|raises)|^\s*([{[(].*["'`]|["'].*["']: |(out|output|expected|want)\b ?[:=]|export const (output|error|failures))/;
+  /\b(assert|expect\b|t\.(Error|Fatal|is\b)|\w*[eE]qual\(|throws\(|require\.|raises)|^\s*([{[(].*["'`]|["'].*["']: |(\w+ )*(out|output|expected\w*|want)\b ?[:=]|export const (output|error|failures))/;
+/** A field of an expected object. One assertion may have many, so they are not counted. */
+const FIELD = /^\s*\w+: ["'\d]/;
 /** Set by reading mined prompts beside their tests. */
 const LIMITS = {
   leastTerms: 4,
@@ -38,6 +42,7 @@ const LIMITS = {
   claimsPerTerm: 1.25,
   termsForNewAnswers: 20,
   termsWithoutSubject: 12,
+  termsIfVague: 15,
 };
 
 /** The distinct words that carry a meaning. */
@@ -45,6 +50,7 @@ function termsIn(text: string): Set<string> {
   const words =
     text
       .replace(/```[^]*?```/g, '')
+      .replace(/(?<=\w)(::|\.)(?=\w)/g, '_')
       .toLowerCase()
       .match(/\p{L}[\p{L}\d_]*/gu) ?? [];
   return new Set(words.map((word) => word.replace(/(?<=\w{3})s$/, '')).filter((word) => !FILLER.has(word)));
@@ -58,26 +64,16 @@ export function flagsOfTests({ needs, tests, testFiles }: Material): Flag[] {
   const details = [
     needs.privateNames.length > 0 &&
       `The tests use ${needs.privateNames.join(', ')}, which is new and not public.`,
+    tests.added.length === 0 && tests.removed.length > 0 && 'The change only takes lines out of the tests.',
     needs.hasLongText && 'The tests look for a text that is too long to quote.',
     hasSnapshot && 'The tests compare with recorded output, which the prompt does not spell out.',
   ];
   return details.filter((detail) => detail !== false).map((detail) => ({ kind: 'says_too_little', detail }));
 }
 
-function statedFix(work: string, { source, testDiff }: Material): string | undefined {
-  const subject = (work.split('\n', 1)[0] ?? '').replace(KIND_OF_COMMIT, '');
-  if (MEANS.test(subject)) return 'Its first line names the means, and not the behaviour.';
-  const [added, removed] = [source.added.join('\n'), source.removed.join('\n')];
-  const inner = subject
-    .match(/\b[a-z]+[A-Z]\w*|\b\w*_\w+/g)
-    ?.find((name) => !testDiff.includes(name) && added.includes(name) && !removed.includes(name));
-  return inner && `Its first line names ${inner}, which the change uses and no test does.`;
-}
-
-/** Less a subject that states the fix, if the rest tells the problem by itself. */
-export function withoutStatedFix(work: string, material: Material): string {
-  const rest = work.split('\n\n').slice(1).join('\n\n');
-  return statedFix(work, material) && termsIn(rest).size >= LIMITS.termsWithoutSubject ? rest : work;
+/** Whether a text tells what goes wrong or is wanted, and at enough length to stand without its subject. */
+export function tellsProblem(text: string): boolean {
+  return BEHAVIOUR.test(text) && termsIn(text).size >= LIMITS.termsWithoutSubject;
 }
 
 /** No rule can tell whether tests follow from a text. These compare how much is said with how much is demanded. */
@@ -88,9 +84,12 @@ function shortfall({ work, documented, cases }: Account, { source, tests }: Mate
   const claims = tests.added.filter((line) => CLAIM.test(line)).length;
   const squeezed = (line: string): string => line.replace(/[\s,;]/g, '').replaceAll("'", '"');
   const kept = tests.added.map(squeezed).join('');
-  const changesClaims = tests.removed.some((line) => CLAIM.test(line) && !kept.includes(squeezed(line)));
+  const changesClaims = tests.removed.some(
+    (line) => (CLAIM.test(line) || FIELD.test(line)) && !kept.includes(squeezed(line)),
+  );
   const said = formatCount(terms, 'telling word');
   if (terms < LIMITS.leastTerms) return `It has only ${said}.`;
+  if (VAGUE.test(work) && terms < LIMITS.termsIfVague) return `It is vague, and has only ${said}.`;
   if (lines > LIMITS.linesPerTerm * terms || (lines > LIMITS.largeChange && lines > prose))
     return `It has ${said} for ${formatCount(lines, 'new line')} of source.`;
   if (lines > LIMITS.mostLines) return `A change of ${lines} new lines seldom follows from its message.`;
@@ -101,7 +100,9 @@ function shortfall({ work, documented, cases }: Account, { source, tests }: Mate
 }
 
 export function flagsOf(account: Account, material: Material): Flag[] {
-  const [fix, lack] = [statedFix(account.work, material), shortfall(account, material)];
+  const { work, documented, cases } = account;
+  const fix = statedFix(work, [...documented, ...cases].join('\n'), material);
+  const lack = shortfall(account, material);
   return [
     ...(fix ? [{ kind: 'states_fix' as const, detail: fix }] : []),
     ...flagsOfTests(material),

@@ -2,6 +2,7 @@ import type { CommitChange } from '../commit-change.js';
 import { isNotes } from '../paths.js';
 import { changedLines, type Lines } from './message.js';
 import { type Needs, needsOf, surfacesOf } from './needs.js';
+import { notesIn } from './notes.js';
 
 /** All that a prompt is made from. */
 export interface Material {
@@ -13,6 +14,7 @@ export interface Material {
   code: string;
   tests: Lines;
   testFiles: string[];
+  newTestFiles: string[];
   /** What the change adds to the changelog and the manual. */
   notes: string;
   needs: Needs;
@@ -55,6 +57,11 @@ export async function materialOf(
     ...changed,
     added: changed.added.filter((line) => !docLines.has(line.replaceAll('"""', '').trim())),
   };
+  const notes = await Promise.all(
+    change.others
+      .filter(isNotes)
+      .map(async (file) => notesIn(await after.text(file), await before.text(file))),
+  );
   return {
     message,
     sourceDiff: ownDiff,
@@ -63,27 +70,8 @@ export async function materialOf(
     code: (await Promise.all(sources.map((file) => after.text(file)))).join('\n'),
     tests,
     testFiles: change.tests,
-    notes: notesIn(await diffOf(change.others.filter(isNotes))),
+    newTestFiles: change.tests.filter((file) => !before.paths.has(file)),
+    notes: notes.flat().join('\n\n'),
     needs: await needsOf(change, surfaces, source, tests),
   };
-}
-
-/** The added lines, less headings, bare links and the markup of a changelog in XML. */
-function notesIn(diff: string): string {
-  const lines = diff.split('\n');
-  const removed = new Set(lines.filter((line) => line.startsWith('-')).map((line) => line.slice(1).trim()));
-  return lines
-    .map((line) => (/^\+(?!\+\+ )/.test(line) ? line.slice(1) : ''))
-    .map((line) =>
-      line.replace(/<\/?action\b[^>]*>|\{(issue|pr)\}`\d+`|:(issue|pr):`\d+`|\(?\[#\d+\]\([^)]*\)\)?/g, ''),
-    )
-    .filter((line) => !removed.has(line.trim()) || line === '')
-    .filter(
-      (line) =>
-        !/^\s*(#+ |[-=~^]{3,}|\| +\||\.\. auto|\S+: (patch|minor|major)$|\[[^\]]*\]: |(Unreleased|Version \d.*|Bug Fixes|Enhancements)$)/.test(
-          line,
-        ),
-    )
-    .join('\n')
-    .replace(/\n{3,}/g, '\n\n');
 }

@@ -28,6 +28,8 @@ test.each([
   'Widen the class of characters.',
   'If a digit comes, widen the class.',
   'Add a range check for digits.',
+  'Clone nested classes first.',
+  'Follow-up to #11.',
   'This commit replaces the class.',
   'It was missing a return statement.',
 ])('a prompt ends before %j', (method) =>
@@ -41,10 +43,14 @@ test('a prompt keeps the sentences before the method, and the first of squashed 
   expect(promptFor(`${subject}* slugs lose digits\n\n* a wider class`)).toBe(`${subject}* slugs lose digits`);
 });
 
-test.each(['fix #12', 'Revert "Keep digits in slugs"', 'Now return keepOnly(text, /[a-z0-9]/g)', ''])(
-  'makes no prompt of %j',
-  (message) => expect(promptFor(message)).toBeUndefined(),
-);
+test.each([
+  'fix #12',
+  'Changes for version 1.2.0',
+  'Rename slugify to slug',
+  'Revert "Keep digits in slugs"',
+  'Now return keepOnly(text, /[a-z0-9]/g)',
+  '',
+])('makes no prompt of %j', (message) => expect(promptFor(message)).toBeUndefined());
 
 test('no prompt holds an added line, wherever the message puts it', () => {
   const name = fc.stringMatching(/^[g-z]{2,6}$/);

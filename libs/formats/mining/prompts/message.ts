@@ -7,10 +7,17 @@ const TRAILER =
   /^\s*([\w-]+-(by|id)|cc):|^(fixes|closes|refs): [A-Z]+-\d+$|^\(cherry picked from|^\W*Generated with /i;
 const REFERENCE =
   /(\b(close[sd]?|fix(e[sd])?|resolve[sd]?|refs?|see):? )?(https?:\/\/\S*\/(issues|pull|commits?|compare|merge_requests)\/[^\s)]*|(\b(issue|pr|bug) ?#?|#|\bgh-)\d+|\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{7,40}\b)/gi;
-const EDITS =
-  `accept avoid cache call change check collect compute convert delegate drop ensure extract forward guard
-  implement improve initiali[sz]e introduce keep make merge migrate mirror move pass refactor remove rename reorder replace
-  restore reuse rewrite set simplify skip store switch track update use wrap verified tested`.split(/\s+/);
+/** Verbs for what a programmer does to code, or code to its data. A user would not see it done. */
+export const MECHANICS =
+  `apply assign await bind cache call cast catch check clear clone close coerce compare copy declare decrement descend
+  extract flush guard import increment initiali[sz]e inline iterate key lock loop move open optimi[sz]e pass recurse refactor
+  reimplement reorder reset reuse rewrite simplify store swap switch track trim wrap`.split(/\s+/);
+/** A subject may ask for a behaviour with one of the further verbs. Below it, they tell what was done. */
+const EDITS = [
+  ...MECHANICS,
+  ...`accept avoid change collect compute convert delegate drop ensure forward implement improve introduce keep make merge
+  migrate mirror remove rename replace restore set skip update use verified tested`.split(/\s+/),
+];
 /** Each matches a sentence that says how the change was made, and not what was wrong or is wanted. */
 const METHODS = [
   String.raw`(^|[.:;] |, so |\bshould (?=use\b))([*-] )?((Also|So|Now|Simply|Just|We|I|This( \w+)?),? )*(${EDITS.join('|')})(e?[sd])?\b`,
@@ -38,9 +45,11 @@ const PROGRESS_NOTE =
   /^\* .*\b(tests?|testing|lint\w*|format\w*|indent|typo|review|feedback|docs?|comments?|changelog|revert|clean ?(ed )?up|chore|refactor|automated|update|wip|fix(es)?$)\b.*$|^-{3,}$/i;
 const CODE_NAME =
   /\b[A-Za-z_]\w*(?=\()|\b[a-z]+[A-Z]\w*|\b\w*_\w+|\b[A-Z]{5,}\b|(?<=[A-Za-z]{2}\.)[a-z]\w{2,}/g;
+/** What is left of a paragraph that was only a reference. */
+const STUMP = /^\W*(and|this( reverts commit)?|(follow.?up|related) to)\W*$/i;
 const COMMENT = /^\s*([#*](\s|$)|\/[/*]|\*\/)/;
 const CHORE =
-  /^\W*(revert|wip|fixup!|squash!|merge|bump|release|chore|clean ?up|refactor|style|tests?|ci|build|(java)?docs?|perf|meta|dev deps|address(ed)? (review|feedback|comments))(\W|$)|^.*\b(sonar\w*|clippy|lint(ing|er)?|flaky|simplification|next release|pre-release)\b/i;
+  /^\W*(revert|wip|fixup!|squash!|merge|bump|release|chore|clean ?up|refactor|rename|style|tests?|ci|build|(java)?docs?|perf|meta|dev deps|address(ed)? (review|feedback|comments))(\W|$)|^.*\b(sonar\w*|clippy|lint(ing|er)?|flaky|simplification|next release|pre-release)\b|^(\S+ ){0,3}v?\d+\.\d+\.\d+\S*(\n|$)/i;
 
 export interface Lines {
   added: string[];
@@ -147,7 +156,7 @@ export function describeWork(message: string, source: Lines): string | undefined
         .replace(/^\n+/, '')
         .trimEnd(),
     )
-    .filter((block) => /\p{L}/u.test(block))
+    .filter((block) => /\p{L}/u.test(block) && !STUMP.test(block))
     .join('\n\n');
   const words = [...new Intl.Segmenter('en', { granularity: 'word' }).segment(text.slice(0, 200))];
   return words.filter(({ isWordLike }) => isWordLike).length < MIN_WORDS || CHORE.test(text)

@@ -1,5 +1,6 @@
 import type { CommitChange } from '../commit-change.js';
 import type { Lines } from './message.js';
+import { newPassages } from './notes.js';
 import { type Declaration, type Surface, surfaceOf } from './surface.js';
 
 const MIN_MESSAGE_CHARS = 6;
@@ -41,14 +42,6 @@ function isUsed({ name, owner, signature }: Declaration, words: ReadonlySet<stri
     );
   if (owner && / for /.test(owner.signature)) return false;
   return words.has(/^(constructor|__\w+__)$/.test(name) ? (owner?.name ?? name) : name);
-}
-
-function newLines(now: string, old: string): string {
-  const known = new Set(old.split('\n').map((line) => line.trim()));
-  return now
-    .split(/\n\s*\n/)
-    .filter((block) => block.split('\n').some((line) => !known.has(line.trim())))
-    .join('\n\n');
 }
 
 /** The new sentences of the source of which the tests hold three words in a row, a quoted phrase or a whole part. */
@@ -149,7 +142,7 @@ export async function needsOf(
         used
           .filter(({ isPublic }) => isPublic)
           .flatMap(({ name, doc }) => {
-            const text = newLines(doc, oldDocs);
+            const text = newPassages(doc, oldDocs).join('\n\n');
             return text ? [`${name}: ${text}`] : [];
           }),
       ),

@@ -1,8 +1,9 @@
 import { casesOf } from './cases.js';
-import { type Flag, flagsOf, withoutStatedFix } from './flags.js';
+import { type Flag, flagsOf, tellsProblem } from './flags.js';
 import type { Material } from './material.js';
 import { describeWork, withoutMeans, withoutMethod } from './message.js';
 import type { Needs } from './needs.js';
+import { withoutStatedFix } from './stated-fix.js';
 
 const MAX_NOTES_CHARS = 3000;
 const MAX_LISTED = 40;
@@ -67,12 +68,14 @@ export function promptByRules(material: Material): Prompt | undefined {
     source,
   );
   if (!described) return undefined;
-  const work = withoutStatedFix(described, material);
   const documented = withinLimit([
     ...(describeWork(withoutMeans(notes), source)?.split('\n\n') ?? []),
     ...needs.docs,
   ]);
-  const cases = casesOf(tests).filter((title) => !work.includes(title));
+  const cases = casesOf(tests, material.newTestFiles).filter((title) => !described.includes(title));
+  const work = withoutStatedFix(described, material, (body) =>
+    tellsProblem([body, ...documented, ...cases].join('\n')),
+  );
   const parts = [
     work,
     documented.length > 0 ? `As the documentation is to put it:\n\n${documented.join('\n\n')}` : '',
