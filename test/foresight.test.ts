@@ -47,7 +47,7 @@ describe('a budget that is unlikely to reach a verdict', () => {
       exitCode: 2,
       json: { trials: 0, spentUsd: 0, modification: { state: 'proposed' } },
     });
-    const [, offered] = /to (\d+) trials\. The full comparison needs a budget of \d+ dollars/.exec(
+    const [, offered] = /to (\d+) trials\. The full comparison needs a budget of \d+ USD/.exec(
       refused.json.error,
     )!;
     expect((await compare('helpful.json', '--max-trials', offered!, '--max-usd', '12')).json.verdict).toBe(

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { play as playReplies, resultsIn } from '#agent/testing/play';
 import { pawl, spawnPawl } from './support/cli.js';
-import { git } from './support/files.js';
+import { git, writeFiles } from './support/files.js';
 import { DONE, isFirstTurn, simulatedAgent } from './support/model.js';
 import { procedure, projectFiles } from './support/projects.js';
 import { startServer, type TestProject, type TestServer } from './support/server.js';
@@ -119,6 +119,26 @@ describe('real work', () => {
     const [found] = resultsIn(model.requests);
     expect(found).toContain('The okapi needs');
     expect(found).not.toMatch(/only-the-worker|another project|a trial/);
+  });
+
+  it("may propose, and so neither recalls the holdout's sessions nor lets in those that it has seen", async () => {
+    const project = await newProject();
+    const holdOut = ({ id }: { id: string }) => {
+      const task = `prompt: Answer.\nsplit: holdout\nsession: ${id}\ncriteria: [{ id: a, command: 'false' }]`;
+      writeFiles(project.folder, { 'suite/holdout-0/task.yaml': task });
+      return project.sync();
+    };
+    await holdOut(await ask(project, 'The okapi that is held out', []));
+    const recalled = await ask(project, 'The okapi that is free', []);
+    const proposing = await ask(project, 'Look it up', [
+      [call('recall', { query: 'okapi' })],
+      ...GROW_AND_FILE,
+    ]);
+    const [found] = resultsIn(model.requests);
+    expect(found).toContain('that is free');
+    expect(found).not.toContain('held out');
+    await expect(holdOut(recalled)).rejects.toThrow('A proposer has seen');
+    await expect(holdOut(proposing)).rejects.toThrow('A proposer has seen');
   });
 
   it('files what it grew as a proposal, which a trial never does', async () => {

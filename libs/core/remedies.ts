@@ -31,7 +31,7 @@ const REMEDIES = {
   revoke_token: 'An operator can revoke the token.',
   allow_more_usd: 'A single comparison can also be given its own budget.',
   raise_own_usd: 'To go on, give it a larger budget.',
-  allow_usd: 'The full comparison needs a budget of {} dollars.',
+  allow_usd: 'The full comparison needs a budget of {} USD.',
   limit_trials: 'To look for that, limit the comparison to {} trials.',
   compare_with_head: 'To test only your edit, compare it with the last commit.',
   adopt_files: 'If the agent was using such files already, an operator can adopt them.',

@@ -5,6 +5,7 @@ import type { Memories } from '#core/sessions/memory';
 import { storable } from '#core/text';
 import type { Store } from '#store/store';
 import { MemoryService } from '../live/memory-service.js';
+import { showToProposer } from '../mistakes/splits.js';
 import { ModificationService } from '../modifications/modification-service.js';
 import type { SessionClaim } from './claim-service.js';
 
@@ -22,6 +23,8 @@ export interface SessionServices {
 export function servicesFor(store: Store, { project, sessionId }: SessionClaim): SessionServices {
   let filed = 0;
   const [memories, author] = [new MemoryService(store), { ...AGENT, sessionId }];
+  // The agent may propose, so it is kept from the holdout's sessions as any proposer is.
+  const show = (ids: string[]): Promise<Set<string>> => showToProposer(store, project.id, ids, AGENT);
   return {
     memories: {
       search: (query) => memories.search(project, query),
@@ -31,11 +34,16 @@ export function servicesFor(store: Store, { project, sessionId }: SessionClaim):
     },
     async recall(query) {
       const hits = await store.traces.recall(project.id, storable(query), RECALL_HITS);
-      return hits.map((hit) => ({ ...hit, createdAt: hit.createdAt.toISOString() }));
+      const withheld = await show(hits.map((hit) => hit.sessionId));
+      return hits.flatMap((hit) =>
+        withheld.has(hit.sessionId) ? [] : { ...hit, createdAt: hit.createdAt.toISOString() },
+      );
     },
     async propose(given) {
       if (filed >= MAX_PROPOSALS) return `Not filed: a session may file ${MAX_PROPOSALS} proposals.`;
       const proposal = parseFields(proposalSchema, given);
+      if ((await show([sessionId])).has(sessionId))
+        return 'Not filed: a task that judges proposals was made from this session.';
       const { modification, isNew } = await new ModificationService(store).propose(
         project,
         proposal,
