@@ -8,7 +8,9 @@ import { obedient, type Play, playTrials } from '../support/hand-worker.js';
 import { findProgram, requires } from '../support/requires.js';
 import { startServer, type TestProject } from '../support/server.js';
 
-const executablePath = ['chromium', 'chromium-browser', 'google-chrome'].map(findProgram).find(Boolean);
+/** The headless shell draws the same pages for about half the CPU time. */
+const BROWSERS = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
+const executablePath = BROWSERS.map(findProgram).find(Boolean);
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 const DESKTOP = { width: 1280, height: 720 };
 const PHONE = { width: 375, height: 720 };
