@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { beforeAll, expect, it, vi } from 'vitest';
+import { beforeAll, expect, it } from 'vitest';
 import { pawl } from '../support/cli.js';
 import { DONE, simulatedAgent, SOLVE } from '../support/model.js';
 import { procedure, projectFiles, taskFiles } from '../support/projects.js';
@@ -51,13 +51,8 @@ let project: TestProject;
 let modificationId: string, trialId: string;
 let experiment: any, batch: any, session: any;
 
-/** As `project.ended`, which works only inside a test. */
-async function run(route: string, collection: string, body?: object) {
-  const { id } = await project.post(route, body);
-  const read = () => project.get(`/${collection}/${id}`);
-  await vi.waitUntil(async () => (await read()).endedAt, { timeout: 110_000, interval: 200 });
-  return read();
-}
+const run = async (route: string, collection: string, body?: object) =>
+  project.ended(`/${collection}/${(await project.post(route, body)).id}`);
 
 beforeAll(async () => {
   project = await hostileProject();

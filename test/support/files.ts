@@ -38,21 +38,26 @@ export const GIT_ENV = {
   GIT_COMMITTER_EMAIL: 'test@example.com',
 };
 
-export function git(cwd: string, ...args: string[]) {
-  return execFileSync('git', args, { cwd, encoding: 'utf8', env: { ...process.env, ...GIT_ENV } }).trim();
+function run(cwd: string, program: string, args: string[]) {
+  return execFileSync(program, args, { cwd, encoding: 'utf8', env: { ...process.env, ...GIT_ENV } }).trim();
 }
+
+export const git = (cwd: string, ...args: string[]) => run(cwd, 'git', args);
+
+/** One script, since a process as large as a test's is slow to fork. */
+const COMMIT = `git add --all &&
+  git -c maintenance.auto=false commit --quiet --allow-empty --message "$1" &&
+  git rev-parse HEAD`;
 
 /** Returns the new commit. */
 export function commitAll(repository: string, files: Files = {}, message = 'Change') {
   writeFiles(repository, files);
-  git(repository, 'add', '--all');
-  git(repository, 'commit', '--quiet', '--allow-empty', '--message', message);
-  return git(repository, 'rev-parse', 'HEAD');
+  return run(repository, 'sh', ['-c', COMMIT, 'sh', message]);
 }
 
 export function tempRepository(files: Files, prefix?: string) {
-  const folder = tempFolder({}, prefix);
-  git(folder, 'init', '--quiet', '--initial-branch=main');
-  commitAll(folder, files, `Start ${path.basename(folder)}`);
+  const folder = tempFolder(files, prefix);
+  const script = `git init --quiet --initial-branch=main && ${COMMIT}`;
+  run(folder, 'sh', ['-c', script, 'sh', `Start ${path.basename(folder)}`]);
   return folder;
 }

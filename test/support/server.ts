@@ -1,6 +1,6 @@
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { expect } from 'vitest';
 import { createApi } from '#api/client/client';
 import { loadProject } from '#formats/project';
 import { register, sendHead } from '../../apps/cli/project.js';
@@ -18,12 +18,24 @@ export interface Answer {
 export type TestServer = Awaited<ReturnType<typeof startServer>>;
 export type TestProject = Awaited<ReturnType<TestServer['project']>>;
 
+const PATIENCE_MS = 110_000;
+
+/** Reads until done, also through errors. The longer it has waited the less often it asks, since each answer costs CPU time. */
 export async function until<T>(read: () => Promise<T>, isDone: (value: T) => unknown): Promise<T> {
-  let value!: T;
-  await expect
-    .poll(async () => Boolean(isDone((value = await read()))), { timeout: 110_000, interval: 100 })
-    .toBe(true);
-  return value;
+  const start = performance.now();
+  for (;;) {
+    let cause: unknown;
+    try {
+      const value = await read();
+      if (isDone(value)) return value;
+      cause = value;
+    } catch (error) {
+      cause = error;
+    }
+    const waited = performance.now() - start;
+    if (waited > PATIENCE_MS) throw new Error(`Not done after ${PATIENCE_MS} ms`, { cause });
+    await sleep(Math.min(50 + waited / 10, 250));
+  }
 }
 
 /** The real API and worker, in this process, on an embedded Postgres of their own. `slots: 0` starts no worker. */
