@@ -1,19 +1,32 @@
 import { availableParallelism } from 'node:os';
+import path from 'node:path';
 import { defaultExclude, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 import { IS_LONG } from './test/support/long.js';
 
-/** These files are short and slow. Vitest goes by size, and would leave them to run alone at the end. */
-const SLOW = /\/(demo|dashboard|docs|faults|compare)\.test\.ts$/;
+/** This mocks a module, so it needs a process of its own. */
+const ISOLATED = ['libs/runner/worktree/changes.test.ts'];
 
-/** These mock a module, or import one that starts a server as it loads, so each needs a process of its own. */
-const ISOLATED = ['test/dashboard/**/*.test.ts', 'libs/runner/worktree/changes.test.ts'];
+/**
+ * Vitest goes by size, and would leave short but slow files to run alone at the end.
+ * An isolated file comes first, since the process whose place it takes has to load Pawl again.
+ */
+const ORDER = [
+  new RegExp(ISOLATED.join('|')),
+  /^test\/(demo|docs|dashboard|faults)/,
+  /^(test|libs\/runner|libs\/sandbox)\//,
+  /^/,
+];
 
-const LONG = ['test/real-agents-{rules,compare}.test.ts', 'test/operations-processes.test.ts'];
+/** Together these save a seventh of a test server's CPU time: it collects garbage less often, and starts as the command does. */
+const V8_FLAGS = ['--min-semi-space-size=64', '--max-semi-space-size=64', '--wasm-tiering-budget=1000000000'];
+
+const LONG = ['test/real-agents-rules.test.ts'];
 
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const rank = ({ moduleId }: TestSpecification): number => (SLOW.test(moduleId) ? 0 : 1);
+    const rank = ({ moduleId }: TestSpecification): number =>
+      ORDER.findIndex((group) => group.test(path.relative(this.ctx.config.root, moduleId)));
     return (await super.sort(files)).toSorted((a, b) => rank(a) - rank(b));
   }
 }
@@ -22,7 +35,13 @@ function project(test: TestProjectInlineConfiguration['test']): TestProjectInlin
   return {
     resolve: { conditions: ['pawl-source'] },
     ssr: { resolve: { conditions: ['pawl-source'] } },
-    test: { setupFiles: ['test/support/each-file.ts'], testTimeout: 180_000, hookTimeout: 180_000, ...test },
+    test: {
+      setupFiles: ['test/support/each-file.ts'],
+      execArgv: V8_FLAGS,
+      testTimeout: 180_000,
+      hookTimeout: 180_000,
+      ...test,
+    },
   };
 }
 

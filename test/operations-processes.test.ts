@@ -8,6 +8,7 @@ import { ownPostgres } from '#store/testing/own-postgres';
 import { ownRedis } from './faults/topology.js';
 import { background, pawl, spawnPawl } from './support/cli.js';
 import { atEnd, tempFolder, tempRepository, writeFiles } from './support/files.js';
+import { newHome } from './support/home.js';
 import { HELPFUL, OBEDIENT_AGENT, projectFiles } from './support/projects.js';
 import { findProgram, requires } from './support/requires.js';
 import { startServer, until } from './support/server.js';
@@ -26,7 +27,8 @@ function gatedAgent() {
 const place = (env: object) => ({ cwd: tempFolder(), env: { PAWL_HOME: tempFolder(), ...env } });
 const statusOf = async (url: string, route: string) => (await fetch(`${url}/api/v1/${route}`)).status;
 
-describe('an interrupted process', () => {
+// They mostly wait, so they all run at once.
+describe('an interrupted process', { concurrent: true }, () => {
   it('finishes the trial in hand on SIGTERM, takes no other, and says that it is not ready', async () => {
     const server = await startServer({ slots: 0 });
     const gate = gatedAgent();
@@ -67,7 +69,7 @@ describe('an interrupted process', () => {
       'change.json': JSON.stringify(HELPFUL),
     });
     const [here, there] = [
-      { cwd, env: { PAWL_HOME: tempFolder() } },
+      { cwd, env: { PAWL_HOME: await newHome() } },
       { cwd, env: { PAWL_HOME: tempFolder() } },
     ];
     const compare = ['compare', 'change.json', '--concurrency', '1', '--json'];
