@@ -47,3 +47,17 @@ test('a start that hangs is waited for only once', async () => {
   await checkTask({ runTrial } as any, { task } as any, { rounds: 3, signal: new AbortController().signal });
   expect(limits).toEqual([120, 10, 10]);
 });
+
+test("a commit's solution that hangs gets ten minutes, and no other command is worth a try", async () => {
+  const runTrial = async ({ task }: any) => ({
+    passed: false,
+    criteria: [{ passed: false, timedOut: true, output: `${task.spec.criteria[0].timeoutSeconds} s` }],
+  });
+  const task = { files: {}, spec: { solve: 'true', criteria: [{ command: 'test', timeoutSeconds: 1800 }] } };
+  const options = { rounds: 2, signal: new AbortController().signal, changedTests: [] };
+  expect(await checkTask({ runTrial } as any, { task } as any, options)).toEqual({
+    finding: 'solution_fails',
+    output: '600 s',
+    testsRan: true,
+  });
+});

@@ -17,6 +17,9 @@ const START_TIME = { factor: 10, leastSeconds: 120 };
 /** Once it has hung for that long, a later run need only show that it does not sometimes pass. */
 const REPEATED_START_TIME = { factor: 3, leastSeconds: 10 };
 
+/** A commit's own tests that take longer have hung, or would make every trial slow. There are other commits to try. */
+const MINED_SOLUTION_SECONDS = 600;
+
 /** Past this share of failures with the solution, the environment is wrong, and not just a few tests. */
 const MAX_BROKEN_SHARE = 0.2;
 /** A test that passes at random seems to turn green in one of 16 checks of two rounds, and in one of 1,024 of five. */
@@ -27,8 +30,8 @@ export interface TaskCheck {
   /** Of the criterion or the setup that failed. */
   output: string;
   tests?: TestLists;
-  /** Of the tests in a run of the solution that failed. */
-  mostPassed?: boolean;
+  /** In a run of the solution that failed: most tests passed or they hung, so the code did load. */
+  testsRan?: boolean;
 }
 
 interface CheckOptions {
@@ -95,14 +98,14 @@ async function inRounds(
   let tests: TestLists | undefined;
   let needed = rounds;
   for (let round = 0; round < needed; round++) {
-    const solution = await run('solution', task);
+    const solution = await run('solution', changedTests ? withTimeLimit(task, MINED_SOLUTION_SECONDS) : task);
     solutions.push(...solution.criteria);
     const output = solution.criteria.find(({ passed }) => !passed)?.output.trim() ?? '';
-    const mostPassed = solution.criteria.some((one) => passedAllBut(0.5, one));
+    const testsRan = solution.criteria.some((one) => one.timedOut || passedAllBut(0.5, one));
     const wrong = (finding: CheckFinding): TaskCheck => ({
       finding: round > 0 ? 'flaky' : finding,
       output,
-      mostPassed,
+      testsRan,
     });
     if (
       !solution.passed &&

@@ -53,13 +53,13 @@ export async function placeOf({ out, repeat, limit, concurrency }: SourceOptions
   const limits = project?.policy.limits ?? limitsSchema.parse({});
   const check: Admission['check'] = async ({ task, blobs }, how) => {
     const runner = createRunner({ home: await openHome(process.env), blobs, env: process.env });
-    const { finding, output, tests, mostPassed } = await checkTask(
+    const { finding, output, tests, testsRan } = await checkTask(
       runner,
       { task, limits, privatePaths },
       { rounds: repeat, signal: interrupted, ...how },
     );
     if (finding === 'no_image') throw new MissingImage(shortened(output));
-    if (finding === 'solution_fails' && mostPassed) throw new FailedTests(finding, shortened(output));
+    if (finding === 'solution_fails' && testsRan) throw new FailedTests(finding, shortened(output));
     if (finding !== 'ok' && finding !== 'not_run') throw new LeftOut(finding, shortened(output));
     return tests;
   };

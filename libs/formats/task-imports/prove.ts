@@ -18,7 +18,7 @@ export class MissingImage extends Error {}
 /** A setup that failed for an earlier candidate, and was not run again. */
 export class KnownFailure extends LeftOut {}
 
-/** The solution failed, though most tests passed. So the code loads, and no other command on this install will help. */
+/** The solution failed, though most tests passed or they hung. So the code loads, and no other command on this install will help. */
 export class FailedTests extends LeftOut {}
 
 async function setupKey({ task: { spec, files }, blobs }: Loaded): Promise<string> {
