@@ -3,7 +3,7 @@
  * reporter, and notes how a plain script ended. It prints nothing.
  */
 export const NODE_REPORTER = String.raw`'use strict';
-const { openSync, readFileSync, realpathSync, writeSync } = require('node:fs');
+const { existsSync, openSync, readFileSync, realpathSync, writeSync } = require('node:fs');
 const { PAWL_GRADING: folder, PAWL_WORKTREE: worktree } = process.env;
 
 function watch() {
@@ -52,7 +52,7 @@ function watch() {
     if (args.some((arg) => /^(list|init|bench)$/.test(arg))) return;
     // Before 0.10 it takes no reporter from a file, and hangs if it is given one.
     const manifest = main.replace(/(vitest|dist\/cli)\.mjs$/, 'package.json');
-    if (/^0\.\d\./.test(JSON.parse(readFileSync(manifest, 'utf8')).version)) return;
+    if (existsSync(manifest) && /^0\.\d\./.test(JSON.parse(readFileSync(manifest, 'utf8')).version)) return;
     const own = args.some((arg) => /^--reporter(=|$)/.test(arg)) ? [] : ['--reporter=default'];
     const end = args.includes('--') ? args.indexOf('--') + 2 : process.argv.length;
     process.argv.splice(end, 0, ...own, '--reporter=' + folder + '/vitest.mjs');
