@@ -23,7 +23,7 @@ function titlesIn(lines: readonly string[]): string[] {
 /** As "object invalid array", for `test/object/invalid-array.js`. */
 function titleOfFile(file: string): string {
   const { dir, name } = path.parse(file);
-  const words = `${path.basename(dir)} ${name}`.match(/[\p{L}\d]+/gu) ?? [];
+  const words = `${path.basename(dir)} ${name}`.match(/[\p{L}\d]{2,}/gu) ?? [];
   return words.filter((word) => !/^(test|spec|fixture|file)s?$/.test(word)).join(' ');
 }
 
