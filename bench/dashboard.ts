@@ -10,11 +10,11 @@
 // median of the rounds is reported. Chromium draws without a GPU, and shares the cores with the server.
 // The CPU times are those of the page's main thread, which other load on the machine changes little.
 import { Command } from 'commander';
-import { execa } from 'execa';
-import { type Browser, chromium } from 'playwright-core';
+import type { Browser } from 'playwright-core';
 import { createApi } from '#api/client/client';
 import { Platform } from '../apps/cli/server/platform.js';
 import { EVENTS, PAIRS, seed } from './dashboard/seed.js';
+import { launchChromium } from './support/chromium.js';
 import { machine, parseCount } from './support/measure.js';
 import { SOLVE, withProject } from './support/project.js';
 
@@ -93,12 +93,6 @@ async function measure(
   };
 }
 
-const found = await execa(
-  'sh',
-  ['-c', 'command -v chromium || command -v chromium-browser || command -v google-chrome'],
-  { reject: false },
-);
-if (found.failed) throw new Error('This benchmark needs Chromium on PATH.');
 console.log(machine());
 
 await withProject(SOLVE, async (project) => {
@@ -106,10 +100,7 @@ await withProject(SOLVE, async (project) => {
   try {
     const { url, localToken } = await platform.startApi('127.0.0.1', 0);
     const { experimentId, sessionId } = await seed(platform.store, createApi(url, localToken), project);
-    const browser = await chromium.launch({
-      executablePath: found.stdout,
-      args: ['--disable-gpu', '--disable-quic'],
-    });
+    const browser = await launchChromium();
     platform.onClose(() => browser.close());
     const screens: Screen[] = [
       {

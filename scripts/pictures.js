@@ -5,18 +5,11 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
-import { chromium } from 'playwright-core';
+import { launchChromium } from '../dist/bench/support/chromium.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const WIDTH = 1280;
 const MARGIN = 16;
-
-const found = await execa(
-  'sh',
-  ['-c', 'command -v chromium || command -v chromium-browser || command -v google-chrome'],
-  { reject: false },
-);
-if (found.failed) throw new Error('The pictures need Chromium on PATH.');
 
 const home = await mkdtemp(path.join(tmpdir(), 'pawl-pictures-'));
 const pawl = execa({ cwd: home, env: { PAWL_HOME: home, PAWL_URL: '', PAWL_PROJECT: 'demo' } });
@@ -39,10 +32,7 @@ try {
       purpose === 'validation' && verdict === 'improved' && primary === 'objective_success',
   );
   const server = pawl('node', [bin, 'serve', '--port', '0', '--concurrency', '0'], { reject: false });
-  const browser = await chromium.launch({
-    executablePath: found.stdout,
-    args: ['--disable-gpu', '--disable-quic'],
-  });
+  const browser = await launchChromium();
   try {
     let link;
     for await (const line of createInterface(server.stdout))

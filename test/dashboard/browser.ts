@@ -1,16 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type axe from 'axe-core';
-import { chromium, type Page } from 'playwright-core';
+import type { Page } from 'playwright-core';
 import { afterEach, beforeEach, expect, onTestFinished } from 'vitest';
+import { CHROMIUM, launchChromium } from '../../bench/support/chromium.js';
 import { atEnd } from '../support/files.js';
 import { obedient, type Play, playTrials } from '../support/hand-worker.js';
-import { findProgram, requires } from '../support/requires.js';
+import { requires } from '../support/requires.js';
 import { startServer, type TestProject } from '../support/server.js';
 
-/** The headless shell draws the same pages for about half the CPU time. */
-const BROWSERS = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
-const executablePath = BROWSERS.map(findProgram).find(Boolean);
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 const DESKTOP = { width: 1280, height: 720 };
 const PHONE = { width: 375, height: 720 };
@@ -24,7 +22,7 @@ export const complaints: string[] = [];
 
 // The tests share one window, since opening one costs more than most of them do. Each starts with nobody signed in.
 beforeEach(async (context) => {
-  requires(context, executablePath, 'Chromium');
+  requires(context, CHROMIUM, 'Chromium');
   page ??= await openPage();
 });
 afterEach(async () => {
@@ -35,7 +33,7 @@ afterEach(async () => {
 });
 
 async function openPage() {
-  const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  const browser = await launchChromium();
   atEnd(() => browser.close());
   const opened = await browser.newPage({ reducedMotion: 'reduce', viewport: DESKTOP });
   opened.setDefaultTimeout(90_000);
