@@ -1,9 +1,11 @@
 // Joins the command's 2,000 modules into a few files. Finding and opening them one by one was half of its start-up.
 import { build } from 'rolldown';
+import { createRollupLicensePlugin } from 'rollup-license-plugin';
 
 await build({
   input: 'dist/apps/cli/main.js',
   platform: 'node',
+  plugins: [createRollupLicensePlugin({ outputFilename: 'licences.json' })],
   external: [
     // It holds the starter suite's answers, so it must stay in the folder that a sandbox hides.
     /^#simulator\//,

@@ -45,6 +45,14 @@ describe('the tarball', () => {
     expect(sources.filter((source) => source.includes('libs/simulator'))).toEqual([]);
   });
 
+  it.each([
+    ['apps/bundle', 'fastify'],
+    ['dashboard', '@fontsource-variable/inter'],
+  ])('has the licences of what is built into %s', (built, name) => {
+    const licences = JSON.parse(readFileSync(path.join(unpacked, 'dist', built, 'licences.json'), 'utf8'));
+    expect(JSON.stringify(licences.find((licence) => licence.name === name))).toContain('Copyright');
+  });
+
   it('holds all that the server needs to start', async () => {
     symlinkSync(path.join(ROOT, 'node_modules'), path.join(folder, 'node_modules'));
     const env = { ...BARE_ENV, PAWL_HOME: path.join(folder, 'home') };

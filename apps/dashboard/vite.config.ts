@@ -7,6 +7,7 @@ export default defineConfig({
   build: {
     outDir: '../../dist/dashboard',
     emptyOutDir: true,
+    license: { fileName: 'licences.json' },
     // The content security policy refuses a font in a data URL.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
