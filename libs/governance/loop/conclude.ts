@@ -78,17 +78,19 @@ async function concludePreparation(
 
 async function concludeMonitor(loop: Loop, experiment: Experiment): Promise<void> {
   const { tx } = loop;
+  const { description } = experiment;
   const { verdict, summary, health } = experiment.reading;
   if (experiment.status !== 'finished' || !health.healthy || isCutOff(experiment.reading))
     return loop.stop(`The monitor did not finish its check. ${summary}`, false);
   const watched = experiment.modificationId
     ? await tx.tables.modifications.get(experiment.modificationId)
     : undefined;
-  if (verdict !== 'regressed') return loop.decide({ outcome: 'kept', reason: summary }, watched, experiment);
+  if (verdict !== 'regressed')
+    return loop.decide({ outcome: 'kept', description, reason: summary }, watched, experiment);
 
   if (!watched) {
     // No one change is to blame, so the operator chooses how far to go back.
-    const loss = `${experiment.description} have together cost success. ${summary}`;
+    const loss = `${description} have together cost success. ${summary}`;
     await loop.decide({ outcome: 'stopped', reason: loss }, undefined, experiment);
     loop.end = { status: 'finished', freezes: loss };
     return;
