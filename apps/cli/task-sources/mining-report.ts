@@ -13,7 +13,7 @@ const REMEDIES: Record<Halt['cause'], string> = {
 };
 
 const PROMPTS =
-  'Have a model write the prompts with --model, or keep these with --keep-flagged and mend them in `pawl eval review`.';
+  'Have a model write the prompts with --model, or keep the unfair ones with --keep-flagged and mend them in `pawl eval review`.';
 const NEXT_STEPS: Partial<Record<Reason, string>> = {
   no_test_command:
     'Pawl knows Node, Python, Go, Cargo and Maven projects. For others, give --test-command and --setup.',
@@ -21,7 +21,7 @@ const NEXT_STEPS: Partial<Record<Reason, string>> = {
   solution_fails: 'Give the command that runs the tests with --test-command.',
   needs_submodule: 'Have --setup clone the submodule, or give a --test-command that does without it.',
   needs_lfs: 'Have --setup download those files, or give a --test-command that does without them.',
-  no_prompt: 'Have a model write the prompts with --model.',
+  no_prompt: PROMPTS,
   states_fix: PROMPTS,
   says_too_little: PROMPTS,
 };
@@ -53,16 +53,17 @@ export function miningReport(
   const counts = Object.entries(countsOf(outcome)).toSorted(([, a], [, b]) => b - a) as [Reason, number][];
   const isEmpty = written.length === 0 && !leftOut.some(({ reason }) => reason === 'exists');
   const broken = leftOut.findLast(({ reason }) => isBroken(reason));
-  const mendable = counts.flatMap(([reason]) => (halt && isBroken(reason) ? [] : (NEXT_STEPS[reason] ?? [])));
+  // After a halt, no other advice can help until its cause is mended.
+  const mendable = halt ? [] : counts.flatMap(([reason]) => NEXT_STEPS[reason] ?? []);
   const steps = [
     halt && haltText(halt),
     isShallow && 'This clone is shallow. `git fetch --unshallow` brings the older commits.',
-    ...mendable.slice(0, isEmpty ? 2 : 1),
+    ...[...new Set(mendable)].slice(0, isEmpty ? 2 : 1),
     written.length + leftOut.length >= maxCommits && 'To look further back, give --max-commits.',
     isEmpty && OTHER_SOURCES,
   ];
   const nextSteps = [
-    ...(written.length < limit ? new Set(steps.filter((step) => typeof step === 'string')) : []),
+    ...(written.length < limit ? steps.filter((step) => typeof step === 'string') : []),
     ...(written.length > 0 ? ['To keep, edit or drop each prompt: pawl eval review'] : []),
   ];
   const rows = counts.map(([reason, count]) => [String(count), REASONS[reason]]);

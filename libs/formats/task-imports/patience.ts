@@ -18,6 +18,10 @@ export interface Halt {
   program?: string;
 }
 
+export function causeOf(output: string): keyof typeof CAUSES | undefined {
+  return (Object.keys(CAUSES) as (keyof typeof CAUSES)[]).find((name) => CAUSES[name].test(output));
+}
+
 export function isBroken(reason: Reason): boolean {
   return ['setup_fails', 'solution_fails', 'needs_submodule', 'needs_lfs'].includes(reason);
 }
@@ -35,7 +39,7 @@ export class Patience {
 
   /** One that was known from an earlier candidate cost no time, and counts only for its cause. */
   failed(output: string, wasKnown: boolean): void {
-    const cause = (Object.keys(CAUSES) as (keyof typeof CAUSES)[]).find((name) => CAUSES[name].test(output));
+    const cause = causeOf(output);
     this.causes = cause ? [...this.causes.filter((earlier) => earlier === cause), cause] : [];
     if (!wasKnown) this.failures++;
     if (cause && this.causes.length >= PATIENCE.withOneCause)

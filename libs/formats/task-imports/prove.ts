@@ -2,6 +2,7 @@ import { digestOf } from '#core/digest';
 import type { CommandCriterion } from '#core/tasks/task';
 import { loadTaskFolder } from '../suite.js';
 import { LeftOut, type TaskDraft, writeTaskFile } from './draft.js';
+import { causeOf } from './patience.js';
 
 type Loaded = Awaited<ReturnType<typeof loadTaskFolder>>;
 type TestLists = Pick<CommandCriterion, 'failToPass' | 'passToPass'>;
@@ -66,6 +67,8 @@ export function prover(
       } catch (error) {
         if (!(error instanceof LeftOut) || !error.reason.endsWith('_fails')) throw error;
         failures.push(error);
+        // The others need the same servers, and an installer retries for minutes before it gives up.
+        if (spec === draft.spec && causeOf(error.message) === 'no_network') break;
         if (error instanceof FailedTests) settled.add(spec.setup);
       }
     }
