@@ -54,6 +54,10 @@ function runnerCall(steps: readonly string[], files: readonly string[]): string 
   return [`${variables}${program}${OWN_FLAGS[program] ?? ''}`, ...given].join(' ');
 }
 
+function namesRunner({ scripts }: Manifest): boolean {
+  return stepsOf('npm test', scripts).some((step) => RUNNER_CALL.test(step));
+}
+
 function isRunnable({ path: file, text }: ChangedFile): boolean {
   return SCRIPT.test(file) && (NAMED_AS_TEST.test(file) || (!SUPPORT.test(file) && MAKES_CLAIMS.test(text)));
 }
@@ -71,7 +75,7 @@ function buildsOf({ scripts }: Manifest, ownSteps: readonly string[], ciSteps: r
   );
 }
 
-/** The command alone, and then after a build. */
+/** The runner alone, then after a build, and last a test script that calls it in a way unknown to Pawl. */
 async function commandsOf(
   root: Manifest,
   project: Project,
@@ -84,8 +88,7 @@ async function commandsOf(
   const runnable = hasCase ? [] : tests.filter(isRunnable).map((test) => test.path);
   const [nearest = ''] = foldersWith(['package.json'], runnable[0] ?? tests[0]?.path ?? '', project.paths);
   const member = nearest && (await readManifest(project, nearest));
-  const isOwn = member && stepsOf('npm test', member.scripts).some((step) => RUNNER_CALL.test(step));
-  const [folder, manifest] = isOwn ? [nearest, member] : ['', root];
+  const [folder, manifest] = member && namesRunner(member) ? [nearest, member] : ['', root];
   const files = runnable.map((file) => path.relative(folder, file)).filter((file) => !file.startsWith('../'));
 
   const rootSteps = stepsOf('npm test', root.scripts);
@@ -96,7 +99,9 @@ async function commandsOf(
   const installed = RUNNERS.filter((name) => name in manifest.devDependencies);
   const call = runnerCall([...stepsOf('npm test', manifest.scripts), ...ciSteps, ...installed], files);
   const manager = managerOf(root, project)?.name ?? 'npm';
-  if (!call) return root.scripts.test ? [`${manager} run test`] : [];
+  // Without CI, some scripts watch for changes and never end.
+  const script = root.scripts.test && !namesRunner(manifest) ? [`CI=true ${manager} run test`] : [];
+  if (!call) return script;
 
   const programs = [...new Set([folder, ''])]
     .map((at) => path.join('$PWD', at, 'node_modules/.bin'))
@@ -109,7 +114,7 @@ async function commandsOf(
   // A build may fail at its types or its documents and still write what the tests need.
   const after = (names: string[]): string =>
     names.map((name) => `${manager} run ${quoted([name])} || true\n`).join('') + run;
-  return [...new Set([run, after(ofCode), after(builds)])];
+  return [...new Set([run, after(ofCode), after(builds), ...script])];
 }
 
 async function recipes(project: Project, tests: readonly ChangedFile[]): Promise<Recipe[]> {

@@ -97,6 +97,16 @@ describe('Node', () => {
     ]);
   });
 
+  test.each([
+    ['react-scripts test', {}, ['npm run test']],
+    ['gulp test', { mocha: '^10' }, ['mocha test/a.js', 'npm run test']],
+    ['mocha', { mocha: '^10' }, ['mocha test/a.js']],
+  ])('tries the script "%s" itself only if it hides its runner', async (script, devDependencies, calls) => {
+    const files = { 'package.json': { scripts: { test: script }, devDependencies }, 'package-lock.json': '' };
+    const recipes = await recipesOf(node, files, tests);
+    expect([...new Set(recipes.map(({ command }) => command.split('CI=true ')[1]))]).toEqual(calls);
+  });
+
   test('runs every test if a changed file is a case that some test loads', async () => {
     const files = { 'package.json': { scripts: { test: 'mocha test/all.js' } } };
     const [recipe] = await recipesOf(node, files, { ...tests, 'test/case.js': 'exports.a = 1' });
