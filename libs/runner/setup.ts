@@ -1,5 +1,6 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { digestOf } from '#core/digest';
 import { ConfigurationError } from '#core/errors';
 import { isWithin } from '#core/paths';
@@ -112,7 +113,7 @@ export async function runSetup(
       if (exitCode !== 0) {
         const ending = limit ? `passed its limit on ${limit}` : `exited with ${exitCode}`;
         const output = redactor(Object.values(variables).filter((value) => value.includes('@')))(
-          stdout.toString(),
+          stripVTControlCharacters(stdout.toString()),
         );
         if (isOutage(output)) {
           throw new SetupOutageError(

@@ -61,7 +61,7 @@ describe('the start', () => {
   });
 
   test('is refused with the output of a setup that fails', async () => {
-    const trial = runTask({ setup: 'echo no such package >&2; exit 3' });
+    const trial = runTask({ setup: String.raw`printf 'no \e[31msuch\e[0m package' >&2; exit 3` });
     await expect(trial).rejects.toThrow(ConfigurationError);
     await expect(trial).rejects.toThrow(/setup of task example exited with 3[^]*\nno such package/);
   });
@@ -98,6 +98,11 @@ describe('the verdict', () => {
     });
     expect(trial.criteria[1]!.output).toMatch(/^a\uFFFD\uFFFD1\n[^]*bytes left out[^]*\n100000\n$/);
     expect(trial.criteria[1]!.output.length).toBeLessThan(70_000);
+  });
+
+  test("keeps a criterion's output without its colours, or a key that they split", async () => {
+    const check = String.raw`printf '\e[31mFAIL\e[0m ghp_\e[1m%036d' 0`;
+    expect((await runTask({ check })).criteria[0]!.output).toBe('FAIL [redacted]');
   });
 
   test("sees the agent's commits, but not its home or scratch", async () => {

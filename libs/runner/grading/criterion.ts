@@ -1,4 +1,6 @@
+import { stripVTControlCharacters } from 'node:util';
 import { RedactedStream } from '#agent/command/redacted-stream';
+import { redactor } from '#core/secrets/redact';
 import type { CommandCriterion } from '#core/tasks/task';
 import type { CriterionResult } from '#core/trials/trial';
 import { OutputKeeper } from '#sandbox/processes/output-keeper';
@@ -40,6 +42,7 @@ export async function runCriterion(
     exitCode,
     timedOut: limit === 'time',
     ...(exitCode !== null && COULD_NOT_RUN.includes(exitCode) && { couldNotRun: true }),
-    output: output.content().toString(),
+    // Some runners colour even a pipe. A colour may have split a secret, so it is redacted again.
+    output: redactor(secrets)(stripVTControlCharacters(output.content().toString())),
   };
 }
