@@ -130,6 +130,26 @@ if __name__ == "__main__":
     expect((await gradeAlone({ 'add.py': FIX })).passed).toBe(true);
   });
 
+  test('unittest names the tests that fail, by an assertion, an error or a subtest', async (context) => {
+    requires(context, findProgram('python3'), 'python3');
+    const tests = `import unittest
+class T(unittest.TestCase):
+    def test_asserts(self): self.fail()
+    def test_passes(self): pass
+    def test_raises(self): 1 / 0
+    def test_within(self):
+        with self.subTest(n=1): self.fail()`;
+    const { run } = await testRunner();
+    const { criteria } = await run(
+      { hidden: { 'test_a.py': tests }, check: 'python3 -m unittest' },
+      { mode: 'start' },
+    );
+    expect(criteria[0]).toMatchObject({
+      passedTests: ['test_a.py: test_a.T.test_passes'],
+      failedTests: ['asserts', 'raises', 'within'].map((name) => `test_a.py: test_a.T.test_${name}`),
+    });
+  });
+
   test('with no solution, an exit that hides a failure is refused', async (context) => {
     requires(context, findProgram('pytest'), 'pytest');
     const hidden = { 'test_add.py': 'import add\ndef test_sums():\n    assert add.add(1, 2) == 3' };

@@ -99,12 +99,15 @@ def watch(folder):
         wrap(module.PytestPluginManager, "__init__", init)
 
     def hook_unittest(module):
+        def note(test, outcome):
+            source = getattr(sys.modules.get(type(test).__module__), "__file__", None)
+            tests.append([absolute(source) if source else "", test.id(), outcome])
+
         def recorder(outcome):
             def record(original, result, test, *args):
                 is_doctest = type(test).__module__ == "doctest"
                 if state.get("runner") == "unittest" and state.get("depth") == 1 and not is_doctest:
-                    source = getattr(sys.modules.get(type(test).__module__), "__file__", None)
-                    tests.append([absolute(source) if source else "", test.id(), outcome])
+                    note(test, outcome)
                 return original(result, test, *args)
 
             return record
@@ -121,6 +124,9 @@ def watch(folder):
             finally:
                 state["depth"] -= 1
             if state["runner"] == "unittest" and state["depth"] == 0:
+                for test, _ in result.failures + result.errors:
+                    # A subtest fails the test that holds it.
+                    note(getattr(test, "test_case", test), "failed")
                 finish(0 if result.wasSuccessful() else 1)
             return result
 
