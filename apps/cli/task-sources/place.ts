@@ -26,8 +26,9 @@ export interface SourceOptions extends Overrides {
   concurrency: number;
 }
 
-/** Its first line says what failed, and its end why. */
-function shortened(output: string): string {
+/** Its first line says what failed, and its end why, unless a stack's frames crowd that out. */
+function shortened(whole: string): string {
+  const output = whole.replace(/^([ \t]+at .*\n)(?:[ \t]+at .*\n)+/gm, '$1');
   if (output.length <= EVIDENCE_CHARS) return output;
   return `${oneLine(output.split('\n', 1)[0] ?? '', 100)}\n…${output.slice(-EVIDENCE_CHARS)}`;
 }

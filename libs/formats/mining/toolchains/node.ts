@@ -8,6 +8,8 @@ const RUNNERS = ['vitest', 'jest', 'mocha', 'ava', 'tap', 'tape', 'jasmine'];
 const RUNNER_CALL = new RegExp(
   String.raw`^((?:\w+=(?:'[^']*'|"[^"]*"|\S*) )*)(?:(?:npx|c8|nyc)(?: -\S+)* )?((?:${RUNNERS.join('|')}|bun test)(?= |$)|(?:node|tsx)(?=.* --test(?: |$)))(.*)`,
 );
+/** As in `dotenv -e .env.test -- jest`. The wrapper is kept, since the tests may need what it sets. */
+const WRAPPED_CALL = new RegExp(String.raw`^(.*? )(?<! --?\w[\w-]* )(${RUNNERS.join('|')})(?= |$)(.*)`);
 const SCRIPT_CALL = /^(?:(?:npm|pnpm|yarn)(?: run(?:-script)?| exec)?|bun run)(?: -\S+)* (\S+)(.*)/;
 const TAKES_A_FILE =
   /^(-r|-c|--(require|import|loader|config|file|opts|exclude|ignore|reporter|dir|preload))$/;
@@ -39,9 +41,11 @@ function stepsOf(command: string, scripts: Manifest['scripts'], callers: string[
 
 /** `npm test` often lints and measures coverage too, so only its call of the runner is taken. */
 function runnerCall(steps: readonly string[], files: readonly string[]): string | undefined {
-  const call = steps.map((step) => RUNNER_CALL.exec(step)).find((found) => found !== null);
+  const call = [RUNNER_CALL, WRAPPED_CALL]
+    .flatMap((form) => steps.map((step) => form.exec(step)))
+    .find((found) => found !== null);
   if (!call) return undefined;
-  const [, variables, program = '', rest = ''] = call;
+  const [, prefix, program = '', rest = ''] = call;
   const words = (rest.match(/(?:'[^']*'|"[^"]*"|\S)+/g) ?? []).filter((word) => !UNWANTED.test(word));
   const namesTests = (word: string, at: number): boolean =>
     !word.startsWith('-') &&
@@ -51,11 +55,7 @@ function runnerCall(steps: readonly string[], files: readonly string[]): string 
   const named = files.map((file) => (program === 'bun test' ? `./${file}` : file));
   const given =
     files.length > 0 ? [...words.filter((word, at) => !namesTests(word, at)), fileArguments(named)] : words;
-  return [`${variables}${program}${OWN_FLAGS[program] ?? ''}`, ...given].join(' ');
-}
-
-function namesRunner({ scripts }: Manifest): boolean {
-  return stepsOf('npm test', scripts).some((step) => RUNNER_CALL.test(step));
+  return [`${prefix}${program}${OWN_FLAGS[program] ?? ''}`, ...given].join(' ');
 }
 
 function isRunnable({ path: file, text }: ChangedFile): boolean {
@@ -75,7 +75,20 @@ function buildsOf({ scripts }: Manifest, ownSteps: readonly string[], ciSteps: r
   );
 }
 
-/** The runner alone, then after a build, and last a test script that calls it in a way unknown to Pawl. */
+/** Runs these tests with the runner that the steps call, in a package's folder. */
+function runIn(folder: string, steps: readonly string[], tests: readonly string[]): string | undefined {
+  const files = tests.map((file) => path.relative(folder, file)).filter((file) => !file.startsWith('../'));
+  const call = runnerCall(steps, files);
+  if (!call) return undefined;
+  const programs = [...new Set([folder, ''])]
+    .map((at) => path.join('$PWD', at, 'node_modules/.bin'))
+    .join(':');
+  return folder
+    ? `export PATH="${programs}:$PATH"; cd ${fileArguments([folder])}; CI=true ${call}`
+    : `PATH="${programs}:$PATH" CI=true ${call}`;
+}
+
+/** The workspace's runner, the root's, the first of them after a build, and last a test script that hides its runner. */
 async function commandsOf(
   root: Manifest,
   project: Project,
@@ -88,33 +101,26 @@ async function commandsOf(
   const runnable = hasCase ? [] : tests.filter(isRunnable).map((test) => test.path);
   const [nearest = ''] = foldersWith(['package.json'], runnable[0] ?? tests[0]?.path ?? '', project.paths);
   const member = nearest && (await readManifest(project, nearest));
-  const [folder, manifest] = member && namesRunner(member) ? [nearest, member] : ['', root];
-  const files = runnable.map((file) => path.relative(folder, file)).filter((file) => !file.startsWith('../'));
-
   const rootSteps = stepsOf('npm test', root.scripts);
   const ciSteps = stepsOf(
     project.pipeline.commands.filter((line) => !line.includes('$')).join(';'),
     root.scripts,
   );
-  const installed = RUNNERS.filter((name) => name in manifest.devDependencies);
-  const call = runnerCall([...stepsOf('npm test', manifest.scripts), ...ciSteps, ...installed], files);
+  const installed = RUNNERS.filter((name) => name in root.devDependencies);
+  const inMember = member && runIn(nearest, stepsOf('npm test', member.scripts), runnable);
+  const inRoot = runIn('', rootSteps, runnable);
+  const run = inMember || (inRoot ?? runIn('', [...ciSteps, ...installed], runnable));
   const manager = managerOf(root, project)?.name ?? 'npm';
   // Without CI, some scripts watch for changes and never end.
-  const script = root.scripts.test && !namesRunner(manifest) ? [`CI=true ${manager} run test`] : [];
-  if (!call) return script;
+  const script = root.scripts.test && !inMember && !inRoot ? [`CI=true ${manager} run test`] : [];
+  if (!run) return script;
 
-  const programs = [...new Set([folder, ''])]
-    .map((at) => path.join('$PWD', at, 'node_modules/.bin'))
-    .join(':');
-  const run = folder
-    ? `export PATH="${programs}:$PATH"; cd ${fileArguments([folder])}; CI=true ${call}`
-    : `PATH="${programs}:$PATH" CI=true ${call}`;
   const builds = buildsOf(root, rootSteps, ciSteps);
   const ofCode = builds.filter((name) => !WRITES_ONLY_TYPES.test(root.scripts[name] ?? ''));
   // A build may fail at its types or its documents and still write what the tests need.
   const after = (names: string[]): string =>
     names.map((name) => `${manager} run ${quoted([name])} || true\n`).join('') + run;
-  return [...new Set([run, after(ofCode), after(builds), ...script])];
+  return [...new Set([run, inRoot ?? run, after(ofCode), after(builds), ...script])];
 }
 
 async function recipes(project: Project, tests: readonly ChangedFile[]): Promise<Recipe[]> {

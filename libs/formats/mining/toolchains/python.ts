@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { fileArguments, quoted } from '../paths.js';
 import { optionsIn } from './pipeline.js';
 import { selectTests } from './pytest-selection.js';
+import { ownRunner } from './python-runners.js';
 import {
   DEPS,
   type Ecosystem,
@@ -194,12 +195,12 @@ async function recipes(
     ? uvInstalls(toml, project)
     : await (project.paths.has('poetry.lock') ? poetryInstalls : pipInstalls)(toml, project);
   const modules = fileArguments(await selectTests(project, tests, sources));
-  return installs.map((install) => ({
-    ...install,
-    hint: `The project's dependencies and pytest are installed for ${VENV_PYTHON}.`,
-    command:
-      `${pythonCall(VENV_PYTHON, 'pytest', 'sys.exit(pytest.main())')} -q --continue-on-collection-errors ${modules}`.trim(),
-  }));
+  const commands = [
+    `${pythonCall(VENV_PYTHON, 'pytest', 'sys.exit(pytest.main())')} -q --continue-on-collection-errors ${modules}`.trim(),
+    ownRunner(VENV_PYTHON, project.paths, tests) ?? [],
+  ].flat();
+  const hint = `The project's dependencies and pytest are installed for ${VENV_PYTHON}.`;
+  return installs.flatMap((install) => commands.map((command) => ({ ...install, hint, command })));
 }
 
 export const python: Ecosystem = {

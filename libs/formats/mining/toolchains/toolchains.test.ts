@@ -40,6 +40,7 @@ describe('Node', () => {
     ],
     [{ test: 'cross-env TZ=UTC jest --coverage' }, 'TZ=UTC jest --coverage=false test/a.js'],
     [{ test: 'pnpm lint && pnpm vitest --typecheck.only --dir test' }, 'vitest run --dir test test/a.js'],
+    [{ test: 'eslint --env mocha . && dotenv -e .env -- mocha test' }, 'dotenv -e .env -- mocha test/a.js'],
     [{ test: 'bun run unit', unit: 'bun test' }, 'bun test ./test/a.js'],
     [{ test: "node --import tsx --test 'src/**/*.test.ts'" }, 'node --import tsx --test test/a.js'],
   ])('takes the runner out of %j', async (scripts, call) => {
@@ -140,6 +141,16 @@ describe('Node', () => {
     expect(recipe?.setupFiles?.toSorted()).toEqual(Object.keys(files).slice(0, 4).toSorted());
   });
 
+  test("falls back on the root's runner, whose settings a workspace may need", async () => {
+    const manifest = { scripts: { test: 'vitest' } };
+    const files = { 'package.json': manifest, 'package-lock.json': '', 'a/package.json': manifest };
+    const recipes = await recipesOf(node, files, { 'a/x.test.ts': '' });
+    expect(recipes.slice(0, 2).map(({ command }) => command.split('CI=true ')[1])).toEqual([
+      'vitest run x.test.ts',
+      'vitest run a/x.test.ts',
+    ]);
+  });
+
   test('shares an install only where it reads nothing but the manifests', async () => {
     const first = async (manifest: object, files = {}) =>
       (await recipesOf(node, { 'package.json': { scripts: { test: 'jest' }, ...manifest }, ...files }))[0];
@@ -176,6 +187,16 @@ describe('Python', () => {
       setupFiles: ['dev.txt'],
     });
     expect(then?.setup).toMatch(/--python 3\.10\n.*--exclude-newer 2021-06-30/);
+  });
+
+  test.each([
+    ['manage.py', '.venv/bin/python manage.py test --noinput -- site.shop.tests.test_cart'],
+    ['site/manage.py', 'cd site\n../.venv/bin/python manage.py test --noinput -- shop.tests.test_cart'],
+    ['runtests.py', '.venv/bin/python runtests.py'],
+  ])("after pytest it tries the project's %s, on the same install", async (script, command) => {
+    const [first, second] = await recipesOf(python, { [script]: '' }, { 'site/shop/tests/test_cart.py': '' });
+    expect(first?.command).toContain('pytest.main()');
+    expect(second).toEqual({ ...first, command });
   });
 
   test('of a large module, only the tests that changed or that name changed source are run', async () => {

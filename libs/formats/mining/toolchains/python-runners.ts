@@ -1,0 +1,27 @@
+import path from 'node:path';
+import { fileArguments, quoted } from '../paths.js';
+import { testModules } from './pytest-selection.js';
+import { type ChangedFile, foldersWith } from './toolchain.js';
+
+const OWN_RUNNERS = ['runtests.py', 'run_tests.py', 'tests/runtests.py'];
+
+/** A command for tests that pytest can't load, since the project's own script sets Django up for them. */
+export function ownRunner(
+  python: string,
+  paths: ReadonlySet<string>,
+  tests: readonly ChangedFile[],
+): string | undefined {
+  const modules = testModules(tests.map((test) => test.path));
+  const [folder] = foldersWith(['manage.py'], modules[0] ?? tests[0]?.path ?? '', paths);
+  if (folder === undefined) {
+    // Such scripts differ in how they take a test's name, so all tests are run.
+    const script = OWN_RUNNERS.find((name) => paths.has(name));
+    return script && `${python} ${script}`;
+  }
+  const labels = modules
+    .map((file) => path.relative(folder, file))
+    .filter((file) => !file.startsWith('../'))
+    .map((file) => file.slice(0, -'.py'.length).replaceAll('/', '.'));
+  const call = `${path.relative(folder, python)} ${quoted(['manage.py', 'test', '--noinput', '--', ...labels])}`;
+  return folder ? `cd ${fileArguments([folder])}\n${call}` : call;
+}
