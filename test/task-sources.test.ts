@@ -165,3 +165,25 @@ test('drops a commit whose test wavers, or whose setup fails', async (context) =
   const wavering = await reasons('--test-command', '. ./a.sh && (( RANDOM % 2 ))', '--repeat', '40');
   expect([{ flaky: 1 }, { solution_fails: 1 }]).toContainEqual(wavering);
 });
+
+test('an interrupt keeps what was mined, and says why the rest failed', async (context) => {
+  requires(context, isConfined, 'a sandbox');
+  const project = tempRepository({ ...PROJECT, 'a.sh': 'false' });
+  const commit = (name: string, script: string) =>
+    commitAll(
+      project,
+      { [name]: script, [`test/${name}`]: `. ./${name}` },
+      `Make the script ${name} end well`,
+    );
+  commit('c.sh', 'sleep 600');
+  commit('b.sh', 'echo no database; false');
+  const sound = `commit-${commit('a.sh', 'true').slice(0, 10)}`;
+  const options = ['--test-command', 'sh {files}', '--concurrency', '1', '--keep-flagged'];
+  const mining = spawnPawl({ cwd: project, env: { PAWL_HOME: home } }, 'eval', 'mine', ...options);
+  mining.stderr.on('data', (chunk) => String(chunk).includes('solution_fails') && mining.kill('SIGINT'));
+  expect(await mining).toMatchObject({
+    exitCode: 130,
+    stdout: expect.stringMatching(/printed:\nno database\n[^]*Wrote 1 task .* from 2 commits.\nInterrupted/),
+  });
+  expect(readdirSync(path.join(project, 'suite'))).toEqual([sound]);
+});

@@ -3,6 +3,7 @@ import { type Line, print, printJson } from './output/terminal.js';
 
 export const EXIT_NEGATIVE = 1;
 export const EXIT_ERROR = 2;
+export const EXIT_INTERRUPTED = 130;
 
 export interface Result {
   json: unknown;
@@ -11,6 +12,8 @@ export interface Result {
   isNegative?: boolean;
   /** It has something to show, and yet it failed: exit 2. */
   isError?: boolean;
+  /** It shows what it had done by then: exit 130. */
+  isInterrupted?: boolean;
 }
 
 export interface Options {
@@ -28,8 +31,9 @@ export function act<Args extends unknown[]>(
   });
 }
 
-export function report({ json, lines, isNegative, isError }: Result, options: Options): void {
+export function report({ json, lines, isNegative, isError, isInterrupted }: Result, options: Options): void {
   if (options.json) printJson(json);
   else print(...lines);
-  process.exitCode = isError ? EXIT_ERROR : isNegative ? EXIT_NEGATIVE : 0;
+  if (isInterrupted) process.exitCode = EXIT_INTERRUPTED;
+  else process.exitCode = isError ? EXIT_ERROR : isNegative ? EXIT_NEGATIVE : 0;
 }

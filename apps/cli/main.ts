@@ -4,7 +4,7 @@ import { ApiError } from '#api/client/client';
 import { messageOf, PawlError } from '#core/errors';
 import { visible } from '#core/format';
 import { VERSION } from '#core/version';
-import { EXIT_ERROR } from './command.js';
+import { EXIT_ERROR, EXIT_INTERRUPTED } from './command.js';
 import { addAsk } from './commands/sessions/ask.js';
 import { addAudit } from './commands/audit.js';
 import { addAuth } from './commands/setup/auth.js';
@@ -31,8 +31,6 @@ import { addTrial } from './commands/trial.js';
 import { note, printJson, Styled } from './output/terminal.js';
 import { interrupted } from './server/interrupt.js';
 import { useSavedKeys } from './server/saved-keys.js';
-
-const EXIT_INTERRUPTED = 130;
 
 // `fetch` and Prisma use WebAssembly, which V8 would optimize almost at once. That costs a command more than it can save.
 setFlagsFromString('--wasm-tiering-budget=1000000000');

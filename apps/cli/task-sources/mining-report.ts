@@ -10,6 +10,7 @@ const REMEDIES: Record<Halt['cause'], string> = {
     'A setup gets none of your credentials. Give a --setup that installs from files in the repository, or from a registry that asks for none.',
   many_failures:
     'If the install is at fault, give --setup; if the tests are, --test-command. --from starts at an older commit.',
+  interrupted: 'The same command goes on, and keeps the tasks that are there.',
 };
 
 const PROMPTS =
@@ -35,6 +36,7 @@ export function countsOf({ leftOut }: Outcome): Partial<Record<Reason, number>> 
 }
 
 function haltText({ cause, count, program }: Halt): string {
+  if (cause === 'interrupted') return `Interrupted. ${REMEDIES[cause]}`;
   const why = {
     missing_program: `that need ${program}, which the sandbox does not find`,
     no_network: 'whose setup could not reach a server',

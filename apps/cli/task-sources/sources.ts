@@ -138,5 +138,6 @@ function resultOf(
       ...nextSteps,
     ],
     isNegative: written.length === 0 && !reasons.exists,
+    isInterrupted: halt?.cause === 'interrupted',
   };
 }

@@ -21,7 +21,7 @@ export interface Admission {
   note: (text: string) => void;
   signal: AbortSignal;
   concurrency: number;
-  /** Stops after a run of candidates whose tests don't work here. */
+  /** Stops with what it has after a run of candidates whose tests don't work here, or at an interrupt. */
   mayGiveUp?: boolean;
 }
 
@@ -89,6 +89,7 @@ export async function admit(candidates: AsyncGenerator<Candidate>, admission: Ad
   );
   await Promise.allSettled(workers);
   await rm(staging, { recursive: true, force: true });
+  if (mayGiveUp && signal.aborted) return { ...outcome, halt: { cause: 'interrupted', count: 0 } };
   await Promise.all(workers);
   return outcome;
 }

@@ -11,7 +11,7 @@ const CAUSES = {
 };
 
 export interface Halt {
-  cause: keyof typeof CAUSES | 'many_failures';
+  cause: keyof typeof CAUSES | 'many_failures' | 'interrupted';
   /** Failures in a row. */
   count: number;
   /** The one that is missing. */
