@@ -97,11 +97,13 @@ export class GitRepository {
     return (await execa('git', [...plain, ...args], { cwd: this.root })).stdout;
   }
 
-  /** Those of the words that no file of the commit holds. */
+  /** Those of the identifiers that no file of the commit holds. */
   async absentWords(commit: string, words: readonly string[]): Promise<string[]> {
     if (words.length === 0) return [];
-    const args = ['grep', '--no-color', '--no-line-number', '--no-column', '-IFwoh', '-f', '-', commit];
-    const { stdout } = await execa('git', args, { cwd: this.root, input: words.join('\n'), reject: false });
+    const args = ['grep', '--no-color', '--no-line-number', '--no-column', '-IEwoh', '-f', '-', commit];
+    // As one pattern. With many, git takes a hundred times as long in a repository that holds minified files.
+    const input = words.join('|').replaceAll('$', '[$]');
+    const { stdout } = await execa('git', args, { cwd: this.root, input, reject: false });
     const found = new Set(stdout.split('\n'));
     return words.filter((word) => !found.has(word));
   }

@@ -216,3 +216,21 @@ test('mining stops soon on a cause in the machine, and later on failures of the 
   ]);
   expect(haltAfter('The lockfile is out of date', { wasKnown: true })).toBeUndefined();
 });
+
+test.each([
+  ['static/app.js', 50_000],
+  ['test/data.json', 400_000],
+])('a minified %s is too large, although it is one line', async (file, repeats) => {
+  const draft = await draftOf('Trim the spaces around a slug', {
+    ...FIX,
+    ...TEST,
+    [file]: 'f(a1);'.repeat(repeats),
+  });
+  expect(draft.reason).toBe('too_large');
+});
+
+test('a word is new unless some file holds it whole', async () => {
+  const repository = await GitRepository.at(tempRepository({ 'a.js': 'max_width($el, cut, unkept)' }));
+  const words = ['max', 'max_width', '$el', '$on', 'cut', 'kept'];
+  expect(await repository.absentWords('HEAD', words)).toEqual(['max', '$on', 'kept']);
+});

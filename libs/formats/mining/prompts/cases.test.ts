@@ -14,3 +14,8 @@ test('new files name the cases only where no test has a title', () => {
   expect(casesOf(linesOf("export const data = ' a'"), files)).toEqual(['slug outer spaces']);
   expect(casesOf(linesOf("test('drops outer spaces', () => {"), files)).toEqual(['drops outer spaces']);
 });
+
+test('gets through a title of many escapes that goes on in the next line', () => {
+  const added = [`it(\`reads ${'\\t'.repeat(200)}`, "it('keeps a \\' in a name', () => {"];
+  expect(casesOf({ added, removed: [] }, [])).toEqual(["keeps a ' in a name"]);
+});

@@ -4,7 +4,7 @@ import type { Lines } from './message.js';
 const MIN_WORDS = 3;
 
 const TITLE =
-  /\b(?:it|test|describe|Run|DisplayName)(?:\.\w+)?\(\s*(["'`])((?:\\.|(?!\1).)+)\1|\b(?:name|desc|description|id) ?[:=] *(")([^"]+)"/;
+  /\b(?:it|test|describe|Run|DisplayName)(?:\.\w+)?\(\s*(["'`])((?:\\.|(?!\1)[^\\])+)\1|\b(?:name|desc|description|id) ?[:=] *(")([^"]+)"/;
 const FUNCTION = /\b(?:def |func |void |fn )(?:[Tt]est_?)(\w+)\(|\b(?:fn|void) (\w+)\(\)/;
 
 const hasTitle = (line: string): boolean => TITLE.test(line) || FUNCTION.test(line);

@@ -80,10 +80,10 @@ function quotationTest({ added, removed }: Lines): (text: string) => boolean {
     .map(tokensOf)
     .filter((tokens) => tokens.length >= MIN_LINE_TOKENS)
     .flatMap((tokens) => runsOf(tokens, Math.min(QUOTE_TOKENS, tokens.length)))
-    .filter((run) => /[=(<>[{+*/|&%-]/.test(run) && /\w/.test(run) && !old.includes(` ${run} `));
+    .filter((run) => /[=(<>[{+*/|&%-]/.test(run) && /\w/.test(run));
   return (text) => {
     const flat = ` ${tokensOf(text).join(' ')} `;
-    return runs.some((run) => flat.includes(` ${run} `));
+    return runs.some((run) => flat.includes(` ${run} `) && !old.includes(` ${run} `));
   };
 }
 
