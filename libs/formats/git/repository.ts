@@ -94,7 +94,9 @@ export class GitRepository {
   /** The output of a command that only reads. The operator's settings for showing things don't apply. */
   async read(...args: string[]): Promise<string> {
     const plain = ['--literal-pathspecs', '-c', 'color.ui=never', '-c', 'log.showSignature=false'];
-    return (await execa('git', [...plain, ...args], { cwd: this.root })).stdout;
+    const result = await execa('git', [...plain, ...args], { cwd: this.root, reject: false });
+    if (!result.failed) return result.stdout;
+    throw new InvalidInputError(`git could not read the repository: ${result.stderr || result.shortMessage}`);
   }
 
   /** Those of the identifiers that no file of the commit holds. */

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { commitAll, type Files, git, tempRepository } from '../../../test/support/files.js';
 import { GitRepository } from '../git/repository.js';
@@ -233,4 +234,14 @@ test('a word is new unless some file holds it whole', async () => {
   const repository = await GitRepository.at(tempRepository({ 'a.js': 'max_width($el, cut, unkept)' }));
   const words = ['max', 'max_width', '$el', '$on', 'cut', 'kept'];
   expect(await repository.absentWords('HEAD', words)).toEqual(['max', '$on', 'kept']);
+});
+
+test("a damaged clone is refused in git's own words", async () => {
+  const folder = tempRepository(START);
+  commitAll(folder, { ...FIX, ...TEST }, 'Trim the spaces around a slug');
+  const blob = git(folder, 'rev-parse', 'HEAD:slug.js');
+  rmSync(`${folder}/.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`);
+  await expect(draftsOf(folder)).rejects.toThrow(
+    new RegExp(`^git could not read the repository: .*${blob}$`),
+  );
 });
