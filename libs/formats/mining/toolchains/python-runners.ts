@@ -4,6 +4,15 @@ import { testModules } from './pytest-selection.js';
 import { type ChangedFile, foldersWith } from './toolchain.js';
 
 const OWN_RUNNERS = ['runtests.py', 'run_tests.py', 'tests/runtests.py'];
+const TEST_SETTINGS = /(^|\/)settings[/_]test(s|ing)?\.py$/;
+
+/** The dotted names of the files that are in the folder. */
+function modulesIn(folder: string, files: readonly string[]): string[] {
+  return files
+    .map((file) => path.relative(folder, file))
+    .filter((file) => !file.startsWith('../'))
+    .map((file) => file.slice(0, -'.py'.length).replaceAll('/', '.'));
+}
 
 /** A command for tests that pytest can't load, since the project's own script sets Django up for them. */
 export function ownRunner(
@@ -18,10 +27,18 @@ export function ownRunner(
     const script = OWN_RUNNERS.find((name) => paths.has(name));
     return script && `${python} ${script}`;
   }
-  const labels = modules
-    .map((file) => path.relative(folder, file))
-    .filter((file) => !file.startsWith('../'))
-    .map((file) => file.slice(0, -'.py'.length).replaceAll('/', '.'));
-  const call = `${path.relative(folder, python)} ${quoted(['manage.py', 'test', '--noinput', '--', ...labels])}`;
+  const settings = modulesIn(
+    folder,
+    [...paths].filter((file) => TEST_SETTINGS.test(file)),
+  ).slice(0, 1);
+  const options = ['--noinput', ...settings.map((name) => `--settings=${name}`)];
+  const call = quoted([
+    path.relative(folder, python),
+    'manage.py',
+    'test',
+    ...options,
+    '--',
+    ...modulesIn(folder, modules),
+  ]);
   return folder ? `cd ${fileArguments([folder])}\n${call}` : call;
 }

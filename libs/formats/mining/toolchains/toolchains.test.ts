@@ -199,6 +199,12 @@ describe('Python', () => {
     expect(second).toEqual({ ...first, command });
   });
 
+  test("Django gets the project's settings for tests", async () => {
+    const files = { 'manage.py': '', 'config/settings/base.py': '', 'config/settings/test.py': '' };
+    const [, own] = await recipesOf(python, files, { 'shop/tests.py': '' });
+    expect(own?.command).toMatch(/ --settings=config\.settings\.test -- shop\.tests$/);
+  });
+
   test('of a large module, only the tests that changed or that name changed source are run', async () => {
     const old = Array.from({ length: 201 }, (_none, at) => `def test_${at}():\n    f${at}()`).join('\n\n\n');
     const start = snapshot({ 'test_a.py': old, 'a.py': 'def f7(): pass\n\ndef f8(): pass' });
