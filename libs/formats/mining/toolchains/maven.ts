@@ -43,7 +43,7 @@ function markersIn(paths: ReadonlySet<string>): string[] {
  * Maven downloads a plugin only when it runs, and a test framework's adapter only once it has found a test. So this
  * tests empty classes. The downloads are kept for the project's other installs.
  */
-export async function mavenInstall(project: Snapshot): Promise<Install> {
+export async function mavenInstall(project: Snapshot, flags: readonly string[] = []): Promise<Install> {
   const { paths } = project;
   const wrapper = await project.text('.mvn/wrapper/maven-wrapper.properties');
   const version = /apache-maven-([\w.-]+)-bin\./.exec(wrapper)?.[1] ?? DEFAULT_VERSION;
@@ -69,12 +69,16 @@ for module in ${fileArguments(modules)}; do
   echo 'package empty; public class Empty {}' >"$module/src/main/java/empty/Empty.java"
   echo 'package empty; public class EmptyTest {}' >"$module/src/test/java/empty/EmptyTest.java"
 done
-mvn -B -q -Dmaven.repo.local="$XDG_CACHE_HOME/m2" -Dmaven.test.failure.ignore -DfailIfNoTests=false test
+mvn -B -q -Dmaven.repo.local="$XDG_CACHE_HOME/m2" ${quoted(['-Dmaven.test.failure.ignore', '-DfailIfNoTests=false', ...flags])} test
 cp -R "$XDG_CACHE_HOME/m2" "$worktree/${DEPS}/m2"`;
   return { env: ENV, setup, setupFiles };
 }
 
 export const MAVEN_TEST = 'mvn -B -q -o test';
+
+function only(classes: readonly string[]): string[] {
+  return [`-Dtest=${classes.join()}`, '-DfailIfNoTests=false', '-Dsurefire.failIfNoSpecifiedTests=false'];
+}
 
 async function recipes(project: Project, tests: readonly ChangedFile[]): Promise<Recipe[]> {
   const { paths } = project;
@@ -82,13 +86,17 @@ async function recipes(project: Project, tests: readonly ChangedFile[]): Promise
   const names = classes.map((test) => path.basename(test.path, '.java'));
   const isNarrow = names.length > 0 && !classes.some(({ text }) => /^(public )?abstract class/m.test(text));
   const modules = [...new Set(tests.map((test) => foldersWith(['pom.xml'], test.path, paths)[0] ?? ''))];
-  const flags = [
-    ...(modules.length === 0 || modules.includes('') ? [] : ['-pl', modules.join(), '-am']),
-    ...(isNarrow
-      ? [`-Dtest=${names.join()}`, '-DfailIfNoTests=false', '-Dsurefire.failIfNoSpecifiedTests=false']
-      : []),
+  const scope = modules.length === 0 || modules.includes('') ? [] : ['-pl', modules.join(), '-am'];
+  const command = `${MAVEN_TEST} ${quoted([...scope, ...(isNarrow ? only(names) : [])])}`.trim();
+  // Some plugins fail unless the real sources are there. Such an install is one task's alone.
+  const onSources = {
+    ...(await mavenInstall(project, [...scope, ...only(['EmptyTest'])])),
+    setupFiles: undefined,
+  };
+  return [
+    { ...(await mavenInstall(project)), command },
+    { ...onSources, command },
   ];
-  return [{ ...(await mavenInstall(project)), command: `${MAVEN_TEST} ${quoted(flags)}`.trim() }];
 }
 
 export const maven: Ecosystem = {

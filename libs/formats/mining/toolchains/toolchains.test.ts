@@ -236,6 +236,13 @@ describe('Python', () => {
   });
 });
 
+test('Maven installs on empty classes, and then on the sources, with none of their tests', async () => {
+  const files = { 'pom.xml': '', 'core/pom.xml': '' };
+  const [empty, real] = await recipesOf(maven, files, { 'core/src/test/java/ATest.java': '' });
+  expect([empty?.setupFiles, real?.setupFiles]).toEqual([Object.keys(files), undefined]);
+  expect(real?.setup).toMatch(/^mvn .* -pl core -am -Dtest=EmptyTest .* test$/m);
+});
+
 test('Go, Cargo and Maven run only the tests that changed', async () => {
   const command = async (...given: Parameters<typeof recipesOf>) => (await recipesOf(...given))[0]?.command;
   expect(
