@@ -1,3 +1,5 @@
+import { EXIT_INTERRUPTED } from '../command.js';
+
 const first = new AbortController();
 const second = new AbortController();
 
@@ -11,7 +13,7 @@ export function listenForInterrupts(): void {
   const onSignal = (): void => {
     // npm passes on the signal that the terminal has already sent to the whole group.
     if (interrupted.aborted && Date.now() - firstAt < 500) return;
-    if (insisted.aborted) process.exit(130);
+    if (insisted.aborted) process.exit(EXIT_INTERRUPTED);
     (interrupted.aborted ? second : first).abort();
     firstAt = Date.now();
   };

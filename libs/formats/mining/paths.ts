@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { ASIDE, isTest, TEST_FOLDER } from '#core/test-paths';
 
 const PROSE =
@@ -21,6 +22,11 @@ export function testPlaces(files: readonly string[]): string[] {
     return folder ? file.slice(0, folder.index + folder[0].length - 1) : file;
   });
   return [...new Set(places)];
+}
+
+/** Those of the files that are in the folder, as seen from it. */
+export function filesIn(folder: string, files: readonly string[]): string[] {
+  return files.map((file) => path.relative(folder, file)).filter((file) => !file.startsWith('../'));
 }
 
 /** As words of a shell command. */

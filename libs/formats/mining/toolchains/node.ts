@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { isTest } from '#core/test-paths';
-import { fileArguments, quoted } from '../paths.js';
+import { fileArguments, filesIn, quoted } from '../paths.js';
 import { installsOf, LOCKFILES, managerOf, type Manifest, readManifest } from './node-install.js';
 import { type Ecosystem, foldersWith, type Project, type Recipe, type ChangedFile } from './toolchain.js';
 
@@ -77,8 +77,7 @@ function buildsOf({ scripts }: Manifest, ownSteps: readonly string[], ciSteps: r
 
 /** Runs these tests with the runner that the steps call, in a package's folder. */
 function runIn(folder: string, steps: readonly string[], tests: readonly string[]): string | undefined {
-  const files = tests.map((file) => path.relative(folder, file)).filter((file) => !file.startsWith('../'));
-  const call = runnerCall(steps, files);
+  const call = runnerCall(steps, filesIn(folder, tests));
   if (!call) return undefined;
   const programs = [...new Set([folder, ''])]
     .map((at) => path.join('$PWD', at, 'node_modules/.bin'))

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { fileArguments, quoted } from '../paths.js';
+import { fileArguments, filesIn, quoted } from '../paths.js';
 import { testModules } from './pytest-selection.js';
 import { type ChangedFile, foldersWith } from './toolchain.js';
 
@@ -8,10 +8,7 @@ const TEST_SETTINGS = /(^|\/)settings[/_]test(s|ing)?\.py$/;
 
 /** The dotted names of the files that are in the folder. */
 function modulesIn(folder: string, files: readonly string[]): string[] {
-  return files
-    .map((file) => path.relative(folder, file))
-    .filter((file) => !file.startsWith('../'))
-    .map((file) => file.slice(0, -'.py'.length).replaceAll('/', '.'));
+  return filesIn(folder, files).map((file) => file.slice(0, -'.py'.length).replaceAll('/', '.'));
 }
 
 /** A command for tests that pytest can't load, since the project's own script sets Django up for them. */
